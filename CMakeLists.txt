@@ -15,8 +15,10 @@ find_package(nlohmann_json REQUIRED)
 
 include(cmake/Library.cmake)
 
-foreach(folder core config db format http schedule state telemetry flow sink source engine cli)
-  add_subdirectory(src/${folder})
+file(GLOB libraries CONFIGURE_DEPENDS console/CMakeLists.txt src/*/CMakeLists.txt)
+foreach(library IN LISTS libraries)
+  cmake_path(GET library PARENT_PATH folder)
+  add_subdirectory(${folder})
 endforeach()
 
 if(ROWCALL_TESTS)

@@ -3,7 +3,8 @@
 # lower floor.
 
 set(ROWCALL_FLOORS
-    "core" "config db format http schedule state telemetry" "flow sink source" "engine" "cli")
+    "core console" "config db http schedule telemetry" "format state" "auth flow sink source"
+    "engine" "generate migrate" "api" "cli")
 
 add_library(rowcall_warnings INTERFACE)
 target_compile_options(rowcall_warnings INTERFACE

@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-rowcall_library(cli USES core config db format state telemetry sink source engine LINKS CLI11::CLI11)
+rowcall_library(cli
+  USES core config db format state telemetry auth sink source engine api
+  LINKS CLI11::CLI11)
 target_compile_definitions(rowcall_cli PRIVATE ROWCALL_VERSION="${PROJECT_VERSION}")
 
 # `main` is in the library, which has all the sources of this folder.

@@ -19,6 +19,12 @@ struct Arguments {
   std::string format;
   std::string setting;
   std::string on_or_off;
+  /// Of a user or a token.
+  std::string name;
+  std::string role;
+  std::string expires;
+  std::string path;
+  std::string offsets;
   std::optional<std::string> set;
   std::vector<std::int64_t> numbers;
   std::size_t limit = 10;
@@ -50,5 +56,17 @@ Exit drop_dead_letters(const Arguments& arguments);
 Exit schema(const Arguments& arguments);
 Exit triggers(const Arguments& arguments);
 Exit settings(const Arguments& arguments);
+Exit add_user(const Arguments& arguments);
+Exit list_users(const Arguments& arguments);
+Exit remove_user(const Arguments& arguments);
+Exit set_password(const Arguments& arguments);
+Exit set_role(const Arguments& arguments);
+Exit invite_admin(const Arguments& arguments);
+Exit create_token(const Arguments& arguments);
+Exit list_tokens(const Arguments& arguments);
+Exit revoke_token(const Arguments& arguments);
+Exit move_state(const Arguments& arguments);
+Exit generate(const Arguments& arguments);
+Exit import_kafka_connect(const Arguments& arguments);
 
 }  // namespace rowcall::cli

@@ -23,6 +23,8 @@ class CommandLine {
     add_first_steps();
     add_running();
     add_dead_letters();
+    add_access();
+    add_moving();
     add_references();
   }
 
@@ -104,9 +106,7 @@ class CommandLine {
   }
 
   void add_dead_letters() {
-    CLI::App* letters =
-        app_.add_subcommand("dead-letters", "Work on parked rows")->require_subcommand(1);
-    add_config(*letters);
+    CLI::App* letters = add_family("dead-letters", "Work on parked rows");
     add("list", "Show them, with their reasons", list_dead_letters, Needs::one_source, letters)
         .add_flag("--json", given_.json, "Print a JSON array, with each row");
     add("retry", "Send them through the flow again", retry_dead_letters, Needs::one_source, letters)
@@ -115,11 +115,70 @@ class CommandLine {
         .add_option("numbers", given_.numbers, "Only these; all by default");
   }
 
+  CLI::App* add_family(const std::string& name, const std::string& help) {
+    CLI::App* family = app_.add_subcommand(name, help)->require_subcommand(1);
+    add_config(*family);
+    return family;
+  }
+
+  CLI::App& add_named(const std::string& name, const std::string& help, Command command,
+                      CLI::App* family) {
+    CLI::App& added = add(name, help, command, Needs::config, family);
+    added.add_option("name", given_.name, "The name")->required()->check(not_empty);
+    return added;
+  }
+
+  void add_role(CLI::App& command, const std::string& option) {
+    command.add_option(option, given_.role, "What it may do")
+        ->required()
+        ->check(CLI::IsMember({"viewer", "operator", "admin"}));
+  }
+
+  void add_access() {
+    CLI::App* users = add_family("user", "Manage who may log in to the console");
+    add_role(add_named("add", "Add a user; the password is asked for, or read from standard input",
+                       add_user, users),
+             "--role");
+    add("list", "Show the users", list_users, Needs::config, users)
+        .add_flag("--json", given_.json, "Print JSON");
+    add_named("remove", "Remove a user", remove_user, users);
+    add_named("password", "Give a user a new password", set_password, users);
+    add_role(add_named("role", "Give a user another role", set_role, users), "role");
+    add("invite", "Print a one-time link that makes an admin", invite_admin, Needs::config, users);
+
+    CLI::App* tokens = add_family("token", "Manage the API's tokens");
+    CLI::App& create = add_named("create", "Make a token, and print it", create_token, tokens);
+    add_role(create, "--role");
+    create.add_option("--expires", given_.expires, "How long it lasts, such as 90d; else for ever");
+    add("list", "Show the tokens' names", list_tokens, Needs::config, tokens)
+        .add_flag("--json", given_.json, "Print JSON");
+    add_named("revoke", "End a token", revoke_token, tokens);
+  }
+
+  void add_moving() {
+    CLI::App* imports = app_.add_subcommand("import", "Turn another poller's settings into ours");
+    CLI::App& connect = add("kafka-connect", "Print the equivalent of a JDBC source connector",
+                            import_kafka_connect, Needs::nothing, imports->require_subcommand(1));
+    connect.add_option("file", given_.path, "Its .properties or JSON file")->required();
+    connect.add_option("--offsets", given_.offsets, "Its offsets, to go on where it stopped")
+        ->type_name("FILE");
+
+    CLI::App& write =
+        add("generate", "Write a service that is ready to deploy", generate, Needs::config);
+    write.add_option("folder", given_.path, "Where to write it")->required()->check(not_empty);
+    write.add_flag("--force", given_.force, "Replace the files that are there");
+
+    add("move", "Move the state from its folder into PostgreSQL, for several instances", move_state,
+        Needs::config, add_family("state", "Work on the state as a whole"))
+        .add_option("url", given_.url, "postgresql://user@host/name")
+        ->required();
+  }
+
   void add_references() {
     add("schema", "Print the schema of a source's messages", schema, Needs::one_source)
         .add_option("--format", given_.format, "The kind of schema")
         ->required()
-        ->check(CLI::IsMember({"xsd", "json-schema"}));
+        ->check(CLI::IsMember({"xsd", "json-schema", "avro"}));
     add("triggers", "Print the SQL for an event table and its triggers", triggers,
         Needs::one_source);
     CLI::App& explain =

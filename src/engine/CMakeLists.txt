@@ -1,1 +1,5 @@
-rowcall_library(engine USES core config db format schedule state telemetry flow sink source)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+
+rowcall_library(engine
+  USES core config db format schedule state telemetry auth flow sink source
+  LINKS PkgConfig::prometheus)

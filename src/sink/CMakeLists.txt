@@ -1,3 +1,7 @@
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
+pkg_check_modules(rabbitmq REQUIRED IMPORTED_TARGET librabbitmq)
+pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
 
-rowcall_library(sink USES core http LINKS PkgConfig::rdkafka)
+rowcall_library(sink
+  USES core db http
+  LINKS PkgConfig::rdkafka PkgConfig::rabbitmq PkgConfig::nats)

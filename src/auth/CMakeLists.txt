@@ -1,0 +1,1 @@
+rowcall_library(auth USES core state)

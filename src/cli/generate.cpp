@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace rowcall::cli {
+
+Exit generate(const Arguments& /*arguments*/) { return Exit::failure; }
+
+}  // namespace rowcall::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sink/sink.hpp"
+
+namespace rowcall::sink {
+
+/// A RabbitMQ exchange.
+Kind rabbitmq_kind();
+
+}  // namespace rowcall::sink
