@@ -32,13 +32,19 @@ class SourceEncoder final : public Encoder {
 
   bool per_poll() const override { return options_.per_poll; }
 
+  Batch blank() const override { return {.source = source_}; }
+
+  std::optional<std::string> check_registry(const Columns*, const Deadline&) const override {
+    return std::nullopt;
+  }
+
   void check(const Columns* records, const Columns& rows) const override {
     if (records != nullptr) const Prepared trial(options_, *records, rows);
   }
 
   Encoded encode(const Records& records, const Origin& origin) override {
-    auto batch = std::make_shared<Batch>();
-    batch->source = source_;
+    auto batch = std::make_shared<Batch>(blank());
+    batch->records = records.page;
     batch->late = origin.late;
     if (records.rows.empty()) return {std::move(batch), {}};
 
@@ -72,7 +78,8 @@ class SourceEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> Encoder::make(std::string source, const Settings& message) {
+std::unique_ptr<Encoder> Encoder::make(std::string source, const Settings& message,
+                                       std::vector<std::string> /*topics*/) {
   return std::make_unique<SourceEncoder>(std::move(source), message);
 }
 
