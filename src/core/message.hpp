@@ -69,6 +69,8 @@ struct Batch {
   CloudEvents cloud_events = CloudEvents::none;
   /// The format is not text, so no body can be shown or written as a line.
   bool binary = false;
+  /// The bodies are a column's bytes, which nobody has checked against the content type.
+  bool verbatim = false;
   /// What the flow made, which messages name by number. Set whenever there are messages.
   std::shared_ptr<const Page> records;
 
