@@ -5,7 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/clock.hpp"
@@ -76,6 +78,32 @@ struct Shipment {
   }
 };
 
+/// The sole right to commit under one key of an exactly-once sink, until that key is claimed again
+/// by any process. One thread at a time. Its sink outlives it, and destroying it is prompt.
+class Claim {
+ public:
+  virtual ~Claim() = default;
+
+  /// Stores every message of `shipments`, of which there may be none, and `progress` in one
+  /// transaction, and waits for that. `progress` is any bytes, up to a few megabytes, or empty.
+  ///
+  /// Gives true once all is committed; it need set no verdicts. Gives false, having committed
+  /// nothing, if it has rejected messages with `Shipment::reject`: at least one, and best all that
+  /// it can find. The engine then commits again without their rows.
+  ///
+  /// Throws Error for all else, as when the key has been claimed again, and promptly once
+  /// `deadline` is cancelled. The engine then takes the outcome as unknown, and claims anew.
+  /// The shipments' `done` and `error` are not used.
+  virtual bool commit(std::span<Shipment> shipments, std::string_view progress,
+                      const Deadline& deadline) = 0;
+};
+
+struct Claimed {
+  std::unique_ptr<Claim> claim;
+  /// What was last committed under the key; empty if nothing was.
+  std::string progress;
+};
+
 /// Where messages go. A sink sorts what happened to each message; the engine retries and parks.
 /// Sources share a sink, so every method is safe to call from several threads. Making a sink
 /// checks its settings but reaches and changes nothing. Destroying one is prompt even if the
@@ -95,6 +123,16 @@ class Sink {
 
   /// Why shipments that are still out are not moving, if the sink knows.
   virtual std::optional<Error> trouble() const { return std::nullopt; }
+
+  /// If so, the engine sends through `claim`, and never calls `write`.
+  virtual bool is_exactly_once() const { return false; }
+
+  /// Fences every earlier Claim of `key`: once this returns, what those had under way is committed
+  /// or never will be. Gives the progress as of then. The key names a sink and a source. Throws
+  /// Error, promptly once `deadline` is cancelled.
+  virtual Claimed claim(const std::string& /*key*/, const Deadline& /*deadline*/) {
+    throw Error(ErrorKind::bad_setup, "This sink has no transactions.");
+  }
 };
 
 /// A kind of sink, such as `kafka`, for the table of kinds.

@@ -28,6 +28,8 @@ struct Context {
   bool per_poll = false;
   /// For `check` and `preview`: save nothing, mark nothing, and commit nothing.
   bool rehearsal = false;
+  /// Whether one of its sinks is exactly-once, so that readings need their `imprints`.
+  bool exactly_once = false;
   /// Whether the configuration has a source of this name.
   std::function<bool(const std::string&)> is_configured;
 
@@ -52,12 +54,24 @@ enum class Next : std::uint8_t {
   held,     ///< The poll is over, and rows are waiting for someone else's transaction.
 };
 
+/// How an exactly-once sink knows a row again, whatever page it comes in. A row is not sent if the
+/// last one that the sink committed for its place had the same version.
+struct Imprint {
+  std::uint64_t place = 0;
+  std::uint64_t version = 0;
+};
+
 /// One page of a poll.
 struct Reading {
   /// May be empty, but is never null.
   std::shared_ptr<const Page> page = std::make_shared<Page>();
   /// For each row, an id that is the same on each repeat.
   std::vector<Hash> ids;
+  /// One for each row, with `Context::exactly_once`. `revive` gives none.
+  std::vector<Imprint> imprints;
+  /// For each row, the place under which a poll reads it again if it is parked and then retried.
+  /// Empty if `revive` gives such rows itself.
+  std::vector<std::uint64_t> places_on_retry;
   /// The columns of the default key.
   std::vector<std::size_t> key_columns;
   /// The columns by which people, and `revive`, find a row.
@@ -103,6 +117,8 @@ struct Acknowledged {
   bool partial = false;
   /// What the source settled by itself, without giving the engine a row.
   state::Tally unseen;
+  /// Whether a row that was read at this place may still be waiting for its mark.
+  std::function<bool(std::uint64_t place)> is_pending;
   Next next = Next::nothing;
 };
 
@@ -184,6 +200,8 @@ struct Kind {
   /// A group, named as the kind is.
   Setting setting;
   bool drains_by_default = true;
+  /// Whether it goes by marks in its table, rather than by a position.
+  bool marks_rows = false;
   /// Throws UsageError for a source's settings that cannot work. Neither call reaches anything.
   void (*validate)(const Settings& source, const db::Dialect& dialect) = nullptr;
   std::unique_ptr<Source> (*make)(const Context& context) = nullptr;
