@@ -9,14 +9,14 @@
 namespace rowcall::engine {
 
 Supervisor::Supervisor(Setup setup, std::unique_ptr<state::Store> store)
-    : store_(std::move(store)), setup_(std::move(setup)) {
+    : store_(std::move(store)), setup_(std::make_shared<Setup>(std::move(setup))) {
   add_runners();
 }
 
 Supervisor::~Supervisor() { request_stop(); }
 
 void Supervisor::add_runners() {
-  for (const auto& plan : setup_.plans()) {
+  for (const auto& plan : setup_->plans()) {
     if (runners_.contains(plan->name())) continue;
     if (plan->take_over_old_name(*store_)) {
       log::info(fmt::format("{}: Took over the state of '{}'.", plan->name(),
@@ -49,10 +49,24 @@ bool Supervisor::is_running() const {
 
 void Supervisor::reload(const Parts& parts) {
   const std::lock_guard lock(mutex_);
-  Setup fresh = Setup::load(setup_.file(), parts, &setup_);
-  if (fresh.state_folder() != setup_.state_folder()) {
+  Setup fresh = Setup::load(setup_->file(), parts, setup_.get());
+  if (fresh.state_folder() != setup_->state_folder()) {
     throw UsageError("The state folder can change only with a restart.");
   }
+  adopt(std::move(fresh));
+}
+
+void Supervisor::refresh() {
+  const std::lock_guard lock(mutex_);
+  adopt(*setup_);
+}
+
+std::shared_ptr<const Setup> Supervisor::setup() const {
+  const std::lock_guard lock(mutex_);
+  return setup_;
+}
+
+void Supervisor::adopt(Setup fresh) {
   listeners_.clear();
   const auto is_outdated = [&](const auto& entry) {
     return std::ranges::none_of(
@@ -65,9 +79,9 @@ void Supervisor::reload(const Parts& parts) {
     if (is_outdated(entry)) entry.second->await_stop();
   }
   std::erase_if(runners_, is_outdated);
-  setup_ = std::move(fresh);
+  setup_ = std::make_shared<Setup>(std::move(fresh));
   add_runners();
-  start_runners();
+  if (running_) start_runners();
 }
 
 void Supervisor::request_stop() {
@@ -78,7 +92,7 @@ void Supervisor::request_stop() {
 std::vector<std::shared_ptr<Runner>> Supervisor::runners(const std::string& name) const {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Runner>> found;
-  for (const auto& plan : setup_.plans(name)) found.push_back(runners_.at(plan->name()));
+  for (const auto& plan : setup_->plans(name)) found.push_back(runners_.at(plan->name()));
   return found;
 }
 

@@ -54,6 +54,11 @@ struct DeadLetter {
   std::string locator;
   /// The packed row; empty if it is too large and can be read again.
   std::string content;
+
+  /// What it adds to `Summary::dead_letter_bytes`.
+  std::int64_t bytes() const {
+    return std::ssize(reason) + std::ssize(reference) + std::ssize(locator) + std::ssize(content);
+  }
 };
 
 struct Tally {
@@ -109,6 +114,9 @@ struct Summary {
   std::string status;
   Tally tally;
   std::int64_t dead_letters = 0;
+  std::int64_t dead_letter_bytes = 0;
+  /// Newest first, and only as many as were asked for.
+  std::vector<PollRecord> recent_polls;
 };
 
 }  // namespace rowcall::state

@@ -1,64 +1,151 @@
 #include "state/sqlite_file.hpp"
 
 #include <SQLiteCpp/Backup.h>
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "state/sqlite_schema.hpp"
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "state/schema.hpp"
 
 namespace rowcall::state {
+namespace {
 
-SqliteFile::SqliteFile(const std::string& path, Access access) : path_(path) {
-  try {
-    constexpr int busy_milliseconds = 5000;
-    database_.emplace(path,
-                      access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
-                                              : SQLite::OPEN_READONLY,
-                      busy_milliseconds);
-    migrate(access);
-  } catch (const SQLite::Exception& failure) {
-    throw sorted(failure);
-  }
-}
+/// "rowc", in the file's header.
+constexpr int application_id = 0x726F7763;
 
-void SqliteFile::migrate(Access access) {
-  const auto number = [this](const char* sql) { return database_->execAndGet(sql).getInt(); };
-  const auto version = static_cast<std::size_t>(number("PRAGMA user_version"));
-  if (number("PRAGMA application_id") != application_id &&
-      number("SELECT count(*) FROM sqlite_schema") > 0) {
-    throw Error(ErrorKind::bad_setup, fmt::format("{} is not a rowcall state.", path_));
+class SqliteRow final : public Row {
+ public:
+  explicit SqliteRow(SQLite::Statement& statement) : statement_(statement) {}
+
+  bool is_null(int column) const override { return statement_.isColumnNull(column); }
+  std::int64_t number(int column) const override { return statement_.getColumn(column).getInt64(); }
+  std::string text(int column) const override { return statement_.getColumn(column).getString(); }
+
+ private:
+  SQLite::Statement& statement_;
+};
+
+struct Binder {
+  SQLite::Statement& statement;
+  int index = 0;
+
+  void operator()(std::monostate /*null*/) { statement.bind(++index); }
+  void operator()(std::int64_t number) { statement.bind(++index, number); }
+  void operator()(std::string_view text) { statement.bind(++index, std::string(text)); }
+  void operator()(Blob blob) {
+    // A null pointer would bind NULL.
+    const void* bytes = blob.bytes.empty() ? "" : &blob.bytes.front();
+    statement.bindNoCopy(++index, bytes, static_cast<int>(blob.bytes.size()));
   }
-  if (version > migrations.size()) {
-    throw Error(ErrorKind::bad_setup,
-                fmt::format("The state in {} has format version {}, but this rowcall reads up to "
-                            "version {}. Run the newer rowcall that wrote it.",
-                            path_, version, migrations.size()));
+};
+
+class SqliteFile final : public Backend, private Sql {
+ public:
+  SqliteFile(const std::string& path, Access access) : path_(path) {
+    try {
+      constexpr int busy_milliseconds = 5000;
+      database_.emplace(path,
+                        access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
+                                                : SQLite::OPEN_READONLY,
+                        busy_milliseconds);
+      migrate(access);
+    } catch (const SQLite::Exception& failure) {
+      throw sorted(failure);
+    }
   }
-  if (access == Access::read && version == migrations.size()) return;
-  if (access != Access::write) {
-    // An older format is migrated in a copy, which leaves the file to whoever holds it.
-    SQLite::Database copy("", SQLite::OPEN_READWRITE);
-    SQLite::Backup(copy, *database_).executeStep();
-    database_.emplace(std::move(copy));
+
+  void read(const Work& work) override { write(work); }
+
+  void write(const Work& work) override {
+    const std::lock_guard lock(mutex_);
+    try {
+      run("BEGIN", {}, {});
+      work(*this);
+      run("COMMIT", {}, {});
+    } catch (const SQLite::Exception& failure) {
+      roll_back();
+      throw sorted(failure);
+    } catch (...) {
+      roll_back();
+      throw;
+    }
   }
-  database_->exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-  for (std::size_t from = version; from < migrations.size(); ++from) {
+
+ private:
+  void run(std::string_view text, const std::vector<Parameter>& parameters, Reader read) override {
+    SQLite::Statement& statement = prepared(text);
+    Binder binder{statement};
+    for (const Parameter& parameter : parameters) std::visit(binder, parameter);
+    while (statement.executeStep()) {
+      if (read) read(SqliteRow(statement));
+    }
+    statement.reset();
+  }
+
+  void wait() override {}
+
+  SQLite::Statement& prepared(std::string_view text) {
+    if (const auto known = statements_.find(text); known != statements_.end()) return known->second;
+    // SQLite would number $2 by its place in the text.
+    std::string numbered(text);
+    std::ranges::replace(numbered, '$', '?');
+    return statements_.try_emplace(std::string(text), *database_, numbered).first->second;
+  }
+
+  void roll_back() {
+    for (auto& [text, statement] : statements_) statement.tryReset();
+    database_->tryExec("ROLLBACK");
+  }
+
+  void migrate(Access access) {
+    const auto number = [this](const char* sql) { return database_->execAndGet(sql).getInt(); };
+    const auto version = static_cast<std::size_t>(number("PRAGMA user_version"));
+    if (number("PRAGMA application_id") != application_id &&
+        number("SELECT count(*) FROM sqlite_schema") > 0) {
+      throw Error(ErrorKind::bad_setup, fmt::format("{} is not a rowcall state.", path_));
+    }
+    require_known_format(version, path_);
+    if (access == Access::read && version == migrations.size()) return;
+    if (access != Access::write) {
+      // An older format is migrated in a copy, which leaves the file to whoever holds it.
+      SQLite::Database copy("", SQLite::OPEN_READWRITE);
+      SQLite::Backup(copy, *database_).executeStep();
+      database_.emplace(std::move(copy));
+    }
     database_->exec(
-        fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
-                    migrations.at(from), application_id, from + 1));
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    for (std::size_t from = version; from < migrations.size(); ++from) {
+      const std::string changes = fmt::format(
+          fmt::runtime(migrations.at(from)), fmt::arg("bytes", "BLOB"), fmt::arg("none", "x''"),
+          fmt::arg("serial", "INTEGER PRIMARY KEY AUTOINCREMENT"));
+      database_->exec(
+          fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
+                      changes, application_id, from + 1));
+    }
   }
-}
 
-void SqliteFile::reset_statements() {
-  for (auto& [sql, statement] : statements_) statement.tryReset();
-}
+  Error sorted(const SQLite::Exception& failure) const {
+    const int code = failure.getErrorCode();
+    const bool passes = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_BUSY;
+    return {passes ? ErrorKind::transient : ErrorKind::bad_setup,
+            fmt::format("The state in {} cannot be used: {}.", path_, failure.what()),
+            std::to_string(code)};
+  }
 
-Error SqliteFile::sorted(const SQLite::Exception& failure) const {
-  const int code = failure.getErrorCode();
-  const bool passes = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_BUSY;
-  return {passes ? ErrorKind::transient : ErrorKind::bad_setup,
-          fmt::format("The state in {} cannot be used: {}.", path_, failure.what()),
-          std::to_string(code)};
+  std::string path_;
+  std::mutex mutex_;
+  std::optional<SQLite::Database> database_;
+  std::map<std::string, SQLite::Statement, std::less<>> statements_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> sqlite_file(const std::string& path, Access access) {
+  return std::make_shared<SqliteFile>(path, access);
 }
 
 }  // namespace rowcall::state
