@@ -82,6 +82,7 @@ class SchemaWriter {
       case Kind::names:
         return any_of({any_text(), Json{{"type", "array"}, {"items", any_text()}}});
       case Kind::group:
+        if (!setting.shorthand.empty()) return any_of({keys(setting), any_text()});
         return setting.choices.empty() ? keys(setting)
                                        : any_of({keys(setting), words(setting), variable()});
       case Kind::map:

@@ -17,14 +17,16 @@ namespace {
 /// since a password can stand in the wrong place too.
 class Checker {
  public:
-  explicit Checker(const std::filesystem::path& file)
-      : file_(file.string()), folder_(std::filesystem::absolute(file).parent_path()) {}
+  explicit Checker(const Origin& origin) : origin_(origin) {}
 
   /// `subject` is what errors call the value.
   Settings read(const YamlNode::Entry& entry, const Setting& setting, const std::string& subject) {
     const YamlNode& node = *entry.value;
+    if (node.kind == YamlNode::Kind::scalar && !setting.shorthand.empty()) {
+      return read({entry.key, in_full(entry, setting)}, setting, subject);
+    }
     Settings result{.name = entry.key ? entry.key->text : "",
-                    .place = place_text(file_, entry.line()),
+                    .place = origin_.place(entry.line()),
                     .given = true,
                     .is_list = holds_list(setting) || node.kind == YamlNode::Kind::list};
     if (node.kind == YamlNode::Kind::scalar) {
@@ -46,6 +48,14 @@ class Checker {
 
   static bool holds_list(const Setting& setting) {
     return setting.kind == Kind::list || setting.kind == Kind::names;
+  }
+
+  static std::shared_ptr<const YamlNode> in_full(const YamlNode::Entry& entry,
+                                                 const Setting& group) {
+    const auto key = std::make_shared<YamlNode>(
+        YamlNode{.kind = YamlNode::Kind::scalar, .line = entry.line(), .text = group.shorthand});
+    return std::make_shared<YamlNode>(
+        YamlNode{.kind = YamlNode::Kind::map, .line = key->line, .entries = {{key, entry.value}}});
   }
 
   static std::string quoted_key(std::string_view key) { return fmt::format("'{}'", cut(key, 100)); }
@@ -120,10 +130,9 @@ class Checker {
     const std::string& key = entry.key->text;
     const auto field = std::ranges::find(parent.fields, key, &Setting::name);
     if (field != parent.fields.end()) return *field;
-    fail_at(file_, entry.line(),
-            fmt::format("{} has an unknown key {}.{}", subject, quoted_key(key),
-                        parent.fields.empty() ? " It takes no keys."
-                                              : suggestion(key, field_names(parent))));
+    Settings{.place = origin_.place(entry.line())}.fail(fmt::format(
+        "{} has an unknown key {}.{}", subject, quoted_key(key),
+        parent.fields.empty() ? " It takes no keys." : suggestion(key, field_names(parent))));
   }
 
   void read_entries(Settings& result, const YamlNode& node, const Setting& setting,
@@ -143,7 +152,7 @@ class Checker {
 
   std::string expanded(std::string_view text, const Settings& at) const {
     try {
-      return expand_variables(text, folder_);
+      return origin_.has_variables ? expand_variables(text, origin_.folder) : std::string(text);
     } catch (const UsageError& error) {
       at.fail(error.what());
     }
@@ -152,7 +161,7 @@ class Checker {
   void set_scalar(Settings& result, std::string text, const Setting& setting,
                   const std::string& subject) {
     try {
-      text = checked_scalar(std::move(text), setting, folder_);
+      text = checked_scalar(std::move(text), setting, origin_.folder);
     } catch (const UsageError& error) {
       result.fail(fmt::format("{} {}", subject, error.what()));
     }
@@ -187,8 +196,7 @@ class Checker {
         grouped(most_values), size_text(most_text_bytes)));
   }
 
-  std::string file_;
-  std::filesystem::path folder_;
+  const Origin& origin_;
   std::size_t values_ = 0;
   std::size_t bytes_ = 0;
 };
@@ -200,8 +208,16 @@ Settings read_file(const std::filesystem::path& file, const Setting& root) {
 }
 
 Settings read_text(std::string_view yaml, const std::filesystem::path& file, const Setting& root) {
-  return Checker(file).read({.value = parse_document(yaml, file.string())}, root,
-                            "The configuration");
+  const std::string name = file.string();
+  return read_node({.value = parse_document(yaml, name)}, root, "The configuration",
+                   {.place = [&](int line) { return place_text(name, line); },
+                    .folder = std::filesystem::absolute(file).parent_path(),
+                    .has_variables = true});
+}
+
+Settings read_node(const YamlNode::Entry& entry, const Setting& setting, const std::string& subject,
+                   const Origin& origin) {
+  return Checker(origin).read(entry, setting, subject);
 }
 
 }  // namespace rowcall::config

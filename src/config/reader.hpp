@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <string>
 #include <string_view>
 
+#include "config/document.hpp"
 #include "core/settings.hpp"
 
 namespace rowcall::config {
@@ -13,5 +16,19 @@ Settings read_file(const std::filesystem::path& file, const Setting& root);
 
 /// The same for YAML in memory. `file` names it in errors, and relative paths start beside it.
 Settings read_text(std::string_view yaml, const std::filesystem::path& file, const Setting& root);
+
+/// Where some nodes came from.
+struct Origin {
+  /// Names a node's `line` for errors.
+  std::function<std::string(int line)> place;
+  /// Where relative paths start.
+  std::filesystem::path folder;
+  /// Otherwise `${` is text like any other.
+  bool has_variables = false;
+};
+
+/// Checks nodes that have been parsed already. `subject` is what errors call the whole.
+Settings read_node(const YamlNode::Entry& entry, const Setting& setting, const std::string& subject,
+                   const Origin& origin);
 
 }  // namespace rowcall::config

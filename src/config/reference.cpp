@@ -32,6 +32,7 @@ std::string kind_text(const Setting& setting) {
   }
   if (setting.kind == Setting::Kind::secret) return "secret text";
   if (setting.kind == Setting::Kind::code) return "code";
+  if (!setting.shorthand.empty()) return "a group, or just its " + setting.shorthand;
   if (setting.fields.empty() || setting.choices.empty()) return each;
   return alternatives(setting.choices) + ", or a group";
 }

@@ -23,5 +23,7 @@ std::string help_text(const Setting& root, std::string_view dotted_path);
 /// `text` as a value on one line, in a block or inside `{...}`, that the reader gives back
 /// unchanged. Throws a UsageError if it is not UTF-8 or holds a NUL.
 std::string yaml_scalar(std::string_view text);
+/// The same, except that the reader fills in its variables.
+std::string quoted_scalar(std::string_view text);
 
 }  // namespace rowcall::config

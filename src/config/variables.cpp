@@ -65,6 +65,15 @@ std::string expand_variables(std::string_view text, const std::filesystem::path&
   return expanded += text;
 }
 
+std::string without_variables(std::string_view text) {
+  std::string typed;
+  for (const char byte : text) {
+    if (byte == '{' && typed.ends_with('$')) typed += '$';
+    typed += byte;
+  }
+  return typed;
+}
+
 std::string read_small_file(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   std::string content;

@@ -10,6 +10,9 @@ namespace rowcall::config {
 /// UsageError, with no place, that shows only the variable's name or path.
 std::string expand_variables(std::string_view text, const std::filesystem::path& folder);
 
+/// `text` as it must be typed so that no part of it is taken for a variable.
+std::string without_variables(std::string_view text);
+
 /// A file's bytes; it may be a pipe. Throws a UsageError if it is unreadable or too large.
 std::string read_small_file(const std::filesystem::path& file);
 

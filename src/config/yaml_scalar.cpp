@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "config/reference.hpp"
+#include "config/variables.hpp"
 #include "core/error.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
@@ -23,7 +24,9 @@ bool needs_no_quotes(std::string_view text) {
 
 }  // namespace
 
-std::string yaml_scalar(std::string_view text) {
+std::string yaml_scalar(std::string_view text) { return quoted_scalar(without_variables(text)); }
+
+std::string quoted_scalar(std::string_view text) {
   if (!is_utf8(text) || text.find('\0') != std::string_view::npos) {
     throw UsageError("A configuration cannot hold text that is not UTF-8 or has a NUL character.");
   }
@@ -37,7 +40,6 @@ std::string yaml_scalar(std::string_view text) {
       yaml += byte == '\n' ? "\\n" : fmt::format("\\x{:02x}", static_cast<int>(byte));
       continue;
     }
-    if (byte == '{' && yaml.ends_with('$')) yaml += '$';
     if (quote == '"' && (byte == '"' || byte == '\\')) yaml += '\\';
     if (quote == '\'' && byte == '\'') yaml += '\'';
     yaml += byte;

@@ -45,6 +45,8 @@ struct Setting {
   std::vector<Setting> fields;
   /// Exactly one of these `fields` must be given.
   std::vector<std::string> one_of;
+  /// The one of these `fields` that a single value stands for, when it takes the group's place.
+  std::string shorthand;
   /// A function, so that a setting can hold itself. What it gives must be static.
   const Setting& (*each)() = nullptr;
 };

@@ -63,6 +63,14 @@ std::string display(const Tuple& values);
 struct Column {
   /// How a `json` column is built, where that is known.
   enum class Shape : std::uint8_t { unknown, record, list_of_records };
+  /// What `type` does not tell of the values, for formats that have types of their own.
+  enum class Trait : std::uint8_t {
+    none,
+    loose,        ///< The type is not enforced: a cell may have any other.
+    uuid,         ///< A text that is a UUID.
+    unsigned_64,  ///< An integer that may not fit 64 bits with a sign.
+    nanoseconds,  ///< A time or timestamp with more than six digits after the point.
+  };
 
   std::string name;
   /// What the column is declared to hold; `null` if it may hold anything. A cell's own type counts.
@@ -77,6 +85,7 @@ struct Column {
   std::vector<Column> fields;
   /// Settings and scripts can name it, but it is no part of a message. Such columns come last.
   bool hidden = false;
+  Trait trait = Trait::none;
 
   bool operator==(const Column&) const = default;
 };

@@ -15,6 +15,17 @@ Setting table_setting() {
       .help = "Follows a watermark through a table, a view or a SELECT, and only reads.",
       .fields =
           {{.name = "name", .help = "The table or view, with its schema if need be."},
+           {.name = "pattern",
+            .kind = names,
+            .help = "In place of `name`: one or more patterns with `*` and `?`, such as "
+                    "`public.orders_*`. Each table that matches becomes a source of its own."},
+           {.name = "exclude", .kind = names, .help = "Patterns of tables to leave out."},
+           {.name = "find_every",
+            .kind = duration,
+            .help =
+                "How often `pattern` looks for new tables, which are read from their beginning.",
+            .fallback = "30s",
+            .least = 100'000},
            {.name = "select",
             .kind = code,
             .help = "Your own SELECT, in place of `name`. It must give the watermark and have no "
@@ -55,7 +66,7 @@ Setting table_setting() {
                     "kept whatever the limit.",
             .fallback = "100000",
             .least = 1}},
-      .one_of = {"name", "select"}};
+      .one_of = {"name", "select", "pattern"}};
   for (Setting& setting : children_settings()) table.fields.push_back(std::move(setting));
   return table;
 }
