@@ -85,6 +85,7 @@ void Supervisor::adopt(Setup fresh) {
 }
 
 void Supervisor::request_stop() {
+  stopping_ = true;
   const std::lock_guard lock(mutex_);
   for (const auto& [name, runner] : runners_) runner->request_stop();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <memory>
@@ -23,6 +24,7 @@ class Supervisor {
   /// Starts polling on the schedules.
   void run();
   bool is_running() const;
+  bool is_stopping() const { return stopping_; }
   /// Reads the file again, and restarts only the sources that it changes. If that throws, the old
   /// settings go on running.
   void reload(const Parts& parts);
@@ -36,6 +38,7 @@ class Supervisor {
   /// One source, or all in the file's order if `name` is empty. Throws UsageError.
   std::vector<std::shared_ptr<Runner>> runners(const std::string& name) const;
   state::Store& store() const { return *store_; }
+  Workers& workers() { return workers_; }
 
  private:
   void adopt(Setup fresh);
@@ -49,6 +52,7 @@ class Supervisor {
   std::map<std::string, std::shared_ptr<Runner>> runners_;
   std::list<Listener> listeners_;
   bool running_ = false;
+  std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace rowcall::engine
