@@ -40,9 +40,7 @@ def test_a_frozen_database_meets_a_deadline(rowcall, pg, proxy):
     await_ids(rowcall, [1])
     link.freeze()
     shop.add(pg)
-    await_status(rowcall, state="retrying")
-    # If the freeze caught a statement whose failure is not reported, the next attempt says it.
-    wait_until(lambda: "did not answer within 1s" in (rowcall.status("orders")["error"] or ""))
+    assert "did not answer within 1s" in await_status(rowcall, state="retrying")["error"]
     link.thaw()
     await_status(rowcall, state="idle", read_up_to="2")
     assert ids(rowcall) == [1, 2]

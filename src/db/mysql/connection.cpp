@@ -9,6 +9,7 @@
 #include "db/mysql/errors.hpp"
 #include "db/mysql/rows.hpp"
 #include "db/mysql/zones.hpp"
+#include "db/rest.hpp"
 #include "db/sql_lexer.hpp"
 
 namespace rowcall::db::mysql {
@@ -127,10 +128,7 @@ class MysqlConnection final : public Connection {
     leave_transaction(deadline);
   }
 
-  bool reusable() override {
-    rested_ = !transaction_ && link_.is_quiet();
-    return rested_;
-  }
+  bool reusable() override { return rest_.begin_if(!transaction_ && link_.is_quiet()); }
 
  private:
   /// Outside a transaction a link can be replaced: one that was closed here, and one that died in
@@ -138,17 +136,17 @@ class MysqlConnection final : public Connection {
   template <typename Call>
   std::invoke_result_t<Call> guarded(const Deadline& deadline, const Call& call) {
     if (undone_by_) throw Error(*undone_by_);
-    if (link_.closed() && !transaction_) link_ = Link(target_, deadline);
-    const bool was_rested = std::exchange(rested_, false);
+    const auto reconnect = [&] { link_ = Link(target_, deadline); };
+    const auto is_lost = [&](const Error& error) {
+      return link_.closed() && !error.code().empty();
+    };
+    if (link_.closed() && !transaction_) reconnect();
     try {
-      return call();
+      return rest_.end_with(call, is_lost, reconnect);
     } catch (const Error& error) {
       if (transaction_ && error.code() == conflict_code) undone_by_ = error;
-      const bool lost = link_.closed() && !error.code().empty();
-      if (!was_rested || !lost) throw;
+      throw;
     }
-    link_ = Link(target_, deadline);
-    return call();
   }
 
   void leave_transaction(const Deadline& deadline) {
@@ -215,7 +213,7 @@ class MysqlConnection final : public Connection {
 
   std::vector<std::int64_t> matched_by_each(const std::string& sql, const Page& parameters,
                                             std::size_t runs, const Deadline& deadline) {
-    rested_ = false;
+    rest_.end();
     // A procedure's count is only that of its last statement.
     const std::vector<Token> tokens = lex(sql, Syntax::mysql);
     const bool counts =
@@ -235,8 +233,7 @@ class MysqlConnection final : public Connection {
   Link link_;
   std::optional<Transaction> transaction_;
   std::optional<Error> undone_by_;
-  /// Whether it has not been used since it was last found reusable.
-  bool rested_ = false;
+  Rest rest_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "db/adapter.hpp"
 #include "db/postgres/channel.hpp"
 #include "db/postgres/rows.hpp"
+#include "db/rest.hpp"
 
 namespace rowcall::db::postgres {
 namespace {
@@ -106,10 +107,7 @@ class PostgresConnection final : public Connection {
     }
   }
 
-  bool reusable() override {
-    rested_ = !listening_ && wire().at_rest();
-    return rested_;
-  }
+  bool reusable() override { return rest_.begin_if(!listening_ && wire().at_rest()); }
 
   void listen(const std::string& channel, const Deadline& deadline) override {
     listening_ = true;
@@ -133,19 +131,12 @@ class PostgresConnection final : public Connection {
  private:
   Wire& wire() { return channel_.wire(); }
 
-  /// A connection can die in the pool without a sign. The first call after that has changed
-  /// nothing, so it is made again on a new connection.
   template <typename Call>
   std::invoke_result_t<Call> reconnecting(const Deadline& deadline, const Call& call) {
-    if (!std::exchange(rested_, false)) return call();
-    try {
-      return call();
-    } catch (const Error& error) {
-      const bool lost = error.code().starts_with("08") || error.code().starts_with("57P");
-      if (!lost || !wire().closed()) throw;
-    }
-    channel_ = Channel(target_, deadline);
-    return call();
+    const auto is_lost = [&](const Error& error) {
+      return wire().closed() && (error.code().starts_with("08") || error.code().starts_with("57P"));
+    };
+    return rest_.end_with(call, is_lost, [&] { channel_ = Channel(target_, deadline); });
   }
 
   Error changed_columns() const {
@@ -191,7 +182,7 @@ class PostgresConnection final : public Connection {
 
   std::vector<std::int64_t> count_each(const std::string& sql, const Page& parameters,
                                        std::size_t runs, const Deadline& deadline) {
-    rested_ = false;
+    rest_.end();
     std::vector<std::int64_t> counts;
     counts.reserve(runs);
     const auto take = [&](const Result& result) {
@@ -203,8 +194,7 @@ class PostgresConnection final : public Connection {
 
   Target target_;
   Channel channel_;
-  /// Whether it has not been used since it was last found reusable.
-  bool rested_ = false;
+  Rest rest_;
   bool listening_ = false;
   Time last_heard_ = now();
 };

@@ -143,7 +143,8 @@ std::vector<std::string> Wire::take_notifications() {
 
 PGconn* Wire::open_handle() const {
   if (handle_) return handle_.get();
-  throw sorted_error(connection_failure, fmt::format("{} is no longer connected.", who_));
+  throw sorted_error(connection_failure,
+                     why_closed_.empty() ? who_ + " is no longer connected." : why_closed_);
 }
 
 void Wire::sent(int success) {
@@ -160,14 +161,10 @@ Result Wire::receive(const Deadline& deadline) {
   }
   const ExecStatusType status = PQresultStatus(result.get());
   rows_in_a_run_ = status == PGRES_SINGLE_TUPLE ? rows_in_a_run_ + 1 : 0;
-  if (status == PGRES_FATAL_ERROR && ends_session(result.get())) {
-    close();
-    throw error_of(result.get(), who_);
-  }
-  if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
-    close();
-    throw Error(ErrorKind::bad_setup, fmt::format("{} was given a COPY. Use a SELECT.", who_));
-  }
+  if (status == PGRES_FATAL_ERROR && ends_session(result.get()))
+    close_for(error_of(result.get(), who_));
+  if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH)
+    close_for({ErrorKind::bad_setup, fmt::format("{} was given a COPY. Use a SELECT.", who_)});
   return result;
 }
 
@@ -177,9 +174,8 @@ void Wire::await_result(const Deadline& deadline) {
   while (true) {
     try {
       patience.check(who_);
-    } catch (const Error&) {
-      close();
-      throw;
+    } catch (const Error& error) {
+      close_for(error);
     }
     // Reading comes before waiting, since TLS may hold bytes that the socket no longer shows.
     read_input();
@@ -205,8 +201,14 @@ void Wire::read_input() {
 
 void Wire::lost() {
   const std::string reason = sentence(split(PQerrorMessage(handle_.get()), "\n").front());
+  close_for(
+      sorted_error(connection_failure, fmt::format("{} lost its connection: {}", who_, reason)));
+}
+
+void Wire::close_for(const Error& cause) {
   close();
-  throw sorted_error(connection_failure, fmt::format("{} lost its connection: {}", who_, reason));
+  if (cause.kind() != ErrorKind::cancelled) why_closed_ = cause.what();
+  throw cause;
 }
 
 }  // namespace rowcall::db::postgres

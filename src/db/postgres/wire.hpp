@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.hpp"
 #include "db/postgres/dial.hpp"
 
 namespace rowcall::db::postgres {
@@ -24,7 +25,7 @@ inline bool is_row(const Result& result) {
 /// their results in order, then `finish`; outside a transaction it is one implicit transaction.
 ///
 /// A server's error ends the exchange before it is thrown. A timeout, a stop or a broken connection
-/// closes the wire, after which every call throws.
+/// closes the wire, after which every call throws, and names that cause again.
 class Wire {
  public:
   Wire(const Target& target, const Deadline& deadline);
@@ -72,11 +73,14 @@ class Wire {
   void await_result(const Deadline& deadline);
   void read_input();
   [[noreturn]] void lost();
+  [[noreturn]] void close_for(const Error& cause);
   std::vector<std::string> take_notifications();
 
   std::string who_;
   Duration timeout_;
   Handle handle_;
+  /// Empty if it is open, or was closed on purpose.
+  std::string why_closed_;
   bool exchanging_ = false;
   bool synced_ = false;
   /// How many rows the current command has given.
