@@ -65,6 +65,12 @@ class Connection {
   virtual std::vector<std::int64_t> execute_each(const std::string& sql, const Page& parameters,
                                                  const Deadline& deadline) = 0;
 
+  /// The same with no counts, which lets more drivers send all rows at once.
+  virtual void execute_all(const std::string& sql, const Page& parameters,
+                           const Deadline& deadline) {
+    execute_each(sql, parameters, deadline);
+  }
+
   /// Runs a statement inside a transaction, and gives a count as `execute_each` does.
   virtual std::int64_t execute(const Statement& statement, const Deadline& deadline) = 0;
 
@@ -74,6 +80,9 @@ class Connection {
 
   /// Whether it is sound and outside a transaction, so that another caller may have it.
   virtual bool reusable() = 0;
+
+  /// Whether the server idles while the driver converts rows, so that a second connection pays.
+  virtual bool works_in_turns() const { return false; }
 
   /// Starts to listen on a notification channel. Throws `bad_setup` if the database has none.
   virtual void listen(const std::string& channel, const Deadline& deadline);

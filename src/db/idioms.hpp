@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -14,8 +15,9 @@ class EventSql;
 class Matcher;
 class TriggerSql;
 struct Match;
+struct WriteForms;
 
-/// The part of a dialect that sources need in order to mark rows. Each call runs inside a
+/// The part of a dialect that is needed to mark and to write rows. Each call runs inside a
 /// transaction, and what it sets ends with that. The defaults suit a database with one writer.
 class Idioms {
  public:
@@ -26,6 +28,7 @@ class Idioms {
                                            const Deadline& deadline) const = 0;
   virtual const EventSql& events() const = 0;
   virtual const TriggerSql& triggers() const = 0;
+  virtual const WriteForms& writes() const = 0;
 
   /// Has the server roll back if the client says nothing for this long, as when it is frozen.
   virtual void limit_silence(Connection& /*connection*/, Duration /*limit*/,
@@ -34,6 +37,19 @@ class Idioms {
   virtual void limit_lock_waits(Connection& /*connection*/, Duration /*limit*/,
                                 const Deadline& /*deadline*/) const {}
   virtual bool is_lock_timeout(const Error& /*error*/) const { return false; }
+
+  /// A name by which `has_committed` can later ask after the open transaction; empty if the
+  /// database has none.
+  virtual std::string transaction_name(Connection& /*connection*/,
+                                       const Deadline& /*deadline*/) const {
+    return {};
+  }
+  /// Needs no transaction. Empty if the database cannot tell, as after its restart. Throws
+  /// `transient` while the named transaction is still open.
+  virtual std::optional<bool> has_committed(Connection& /*connection*/, const std::string& /*name*/,
+                                            const Deadline& /*deadline*/) const {
+    return std::nullopt;
+  }
 
   /// If not, a write transaction locks everything, and FOR UPDATE is left out of a poll.
   virtual bool has_row_locks() const { return false; }

@@ -8,6 +8,7 @@
 #include "db/mysql/errors.hpp"
 #include "db/mysql/event_sql.hpp"
 #include "db/mysql/matcher.hpp"
+#include "db/write_forms.hpp"
 
 namespace rowcall::db::mysql {
 namespace {
@@ -26,6 +27,7 @@ class MysqlIdioms final : public Idioms {
   }
   const EventSql& events() const override { return event_sql(); }
   const TriggerSql& triggers() const override { return trigger_sql(); }
+  const WriteForms& writes() const override { return mysql_writes; }
 
   /// Settings last for the session. Each transaction starts with this call, so it also takes back
   /// the last one's limit on lock waits. Only MariaDB runs the first comment, and only MySQL the

@@ -2,6 +2,7 @@
 
 #include "db/adapter.hpp"
 #include "db/odbc/worker.hpp"
+#include "db/rest.hpp"
 
 namespace rowcall::db::odbc {
 namespace {
@@ -57,6 +58,14 @@ class OdbcConnection final : public Connection, public vendors::Catalogue {
     });
   }
 
+  void execute_all(const std::string& sql, const Page& parameters,
+                   const Deadline& deadline) override {
+    call(deadline, [sql, rows = shared_copy(parameters)](Desk& desk) {
+      desk.session->run_each(sql, *rows);
+      return true;
+    });
+  }
+
   std::int64_t execute(const Statement& statement, const Deadline& deadline) override {
     return call(deadline,
                 [sql = statement.sql, row = shared_row(statement.parameters)](Desk& desk) {
@@ -90,10 +99,9 @@ class OdbcConnection final : public Connection, public vendors::Catalogue {
     });
   }
 
-  bool reusable() override {
-    rested_ = !worker_.is_abandoned() && *at_rest_;
-    return rested_;
-  }
+  bool reusable() override { return rest_.begin_if(!worker_.is_abandoned() && *at_rest_); }
+
+  bool works_in_turns() const override { return true; }
 
  private:
   class RemoteRows final : public Rows {
@@ -127,7 +135,7 @@ class OdbcConnection final : public Connection, public vendors::Catalogue {
   /// `work` may outlive this call, and this connection.
   template <typename Work>
   std::invoke_result_t<Work, Desk&> call(const Deadline& deadline, Work work) {
-    rested_ = false;
+    rest_.end();
     auto result = std::make_shared<std::optional<std::invoke_result_t<Work, Desk&>>>();
     worker_.run(
         [work = std::move(work), result, at_rest = at_rest_](Desk& desk) {
@@ -148,19 +156,14 @@ class OdbcConnection final : public Connection, public vendors::Catalogue {
     return std::move(result->value());
   }
 
-  /// A connection can die in the pool without a sign. The first call after that has changed
-  /// nothing, so it is made again on a new connection.
   template <typename Work>
   std::invoke_result_t<Work, Desk&> reconnecting(const Deadline& deadline, Work work) {
-    return call(deadline, [work = std::move(work), rested = rested_, target = target_](Desk& desk) {
-      try {
-        return work(desk);
-      } catch (const Error& error) {
-        if (!rested || error.kind() != ErrorKind::transient || !desk.session->link().is_broken())
-          throw;
-      }
-      desk.session = Session::open(*target, desk.lifeline);
-      return work(desk);
+    return call(deadline, [work = std::move(work), rest = rest_, target = target_](Desk& desk) {
+      const auto is_lost = [&](const Error& error) {
+        return error.kind() == ErrorKind::transient && desk.session->link().is_broken();
+      };
+      return Rest(rest).end_with([&] { return work(desk); }, is_lost,
+                                 [&] { desk.session = Session::open(*target, desk.lifeline); });
     });
   }
 
@@ -182,8 +185,7 @@ class OdbcConnection final : public Connection, public vendors::Catalogue {
   const vendors::Vendor* vendor_ = nullptr;
   /// Whether the last call left it sound, outside a transaction and with no rows open.
   std::shared_ptr<std::atomic<bool>> at_rest_ = std::make_shared<std::atomic<bool>>();
-  /// Whether it has not been used since it was last found reusable.
-  bool rested_ = false;
+  Rest rest_;
 };
 
 }  // namespace

@@ -47,6 +47,10 @@ class Link {
   bool is_wide() const;
   /// Whether the driver gives a count for each row of an array of parameters.
   bool counts_each_row() const { return counts_each_row_; }
+  /// Whether it can be trusted to run such an array in order, and to report any row that fails.
+  bool takes_arrays() const {
+    return counts_each_row_ || family() == Family::oracle || family() == Family::db2;
+  }
 
   void set(SQLINTEGER attribute, std::uintptr_t value);
   void end_transaction(bool keep);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstring>
 
 namespace rowcall::db::odbc {
 namespace {
@@ -32,6 +34,42 @@ constexpr std::array<std::pair<std::string_view, Type>, 20> postgres_names{{
     {"timestamp without time zone", Type::timestamp},
 }};
 
+/// Longer values take a second call each.
+constexpr std::size_t usual_room = 512;
+constexpr std::size_t scalar_room = 48;
+
+Type append_bigint(std::string_view bytes, Bytes& out) {
+  std::int64_t number = 0;
+  std::memcpy(&number, bytes.data(), sizeof number);
+  char* at = out.room(scalar_room);
+  out.end_at(std::to_chars(at, at + scalar_room, number).ptr);
+  return Type::integer;
+}
+
+Type append_bit(std::string_view bit, Bytes& out) {
+  out.append(bit.front() == 0 ? "false" : "true");
+  return Type::boolean;
+}
+
+Type append_bytes(std::string_view bytes, Bytes& out) {
+  out.append(bytes);
+  return Type::binary;
+}
+
+/// The driver looks an encoding up by name for each value that it gives as text, but not as a
+/// number.
+Field field_of(const std::shared_ptr<const postgres::Codec>& codec) {
+  const Type type = codec->type();
+  if (type == Type::integer) return {SQL_C_SBIGINT, sizeof(std::int64_t), append_bigint};
+  if (type == Type::boolean) return {SQL_C_BIT, 1, append_bit};
+  if (type == Type::binary) return {SQL_C_BINARY, usual_room, append_bytes};
+  return {SQL_C_CHAR, type == Type::text || type == Type::json ? usual_room : scalar_room,
+          [codec, type](std::string_view text, Bytes& out) {
+            codec->decode(text, out);
+            return type;
+          }};
+}
+
 }  // namespace
 
 postgres::Codec PostgresType::codec() const {
@@ -52,12 +90,8 @@ std::string PostgresType::cast() const {
 
 void PostgresType::add_to(Columns& columns, std::vector<Field>& fields,
                           const Described& described) const {
-  // Longer values take a second call each.
-  constexpr std::size_t usual_room = 512;
-  constexpr std::size_t scalar_room = 48;
   const auto reading = std::make_shared<const postgres::Codec>(codec());
-  const Type type = reading->type();
-  Column& column = columns.emplace_back(Column{.name = described.name, .type = type});
+  Column& column = columns.emplace_back(Column{.name = described.name, .type = reading->type()});
   const bool sized = !is_array && described.size > 0 && described.size <= INT32_MAX;
   if (sized && (base == "varchar" || base == "bpchar" || base == "numeric"))
     column.precision = static_cast<int>(described.size);
@@ -66,19 +100,7 @@ void PostgresType::add_to(Columns& columns, std::vector<Field>& fields,
     column.scale = described.digits;
   if (base == "numeric" && !column.scale) column.precision = 0;
 
-  const bool varies = type == Type::text || type == Type::json || type == Type::binary;
-  Field& field = fields.emplace_back(Field{.room = varies ? usual_room : scalar_room});
-  if (type == Type::binary) field.c_type = SQL_C_BINARY;
-  field.decode = [reading, type](std::string_view text, Bytes& out) {
-    if (type == Type::binary) {
-      out.append(text);
-    } else if (type == Type::boolean) {
-      out.append(text == "1" ? "true" : "false");
-    } else {
-      reading->decode(text, out);
-    }
-    return type;
-  };
+  fields.push_back(field_of(reading));
 }
 
 Layout uncast_layout(Query& query, std::vector<std::size_t>& cursors) {

@@ -21,7 +21,9 @@ std::size_t terminator_of(SQLSMALLINT c_type) {
 }
 
 /// Drivers need not set the length of a value whose size is fixed.
-bool has_fixed_size(const Field& field) { return field.c_type == SQL_C_DOUBLE; }
+bool has_fixed_size(const Field& field) {
+  return field.c_type == SQL_C_DOUBLE || field.c_type == SQL_C_SBIGINT || field.c_type == SQL_C_BIT;
+}
 
 }  // namespace
 

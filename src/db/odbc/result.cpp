@@ -80,8 +80,7 @@ void Result::finish() {
 
 void Result::count(std::size_t first, std::size_t end, std::vector<std::int64_t>& counts) {
   constexpr std::size_t longest_array = 1000;
-  const std::size_t most =
-      query_.link().counts_each_row() ? std::min(end - first, longest_array) : 1;
+  const std::size_t most = std::min(end - first, longest_array);
   const std::size_t runs = arguments_.bind(query_, plan_.arguments, first, most);
   if (runs > 1 && outcomes_.empty()) {
     outcomes_.resize(longest_array);

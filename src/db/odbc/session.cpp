@@ -248,9 +248,22 @@ std::vector<std::int64_t> Session::count_each(const std::string& sql, const Page
   // For a statement that is run directly, FreeTDS gives the count of its trigger.
   planned.is_prepared = has_count && link().vendor().name == "sqlserver";
   Result result(link(), std::move(planned), writes());
-  while (counts.size() < runs) result.count(counts.size(), runs, counts);
+  while (counts.size() < runs)
+    result.count(counts.size(), link().counts_each_row() ? runs : counts.size() + 1, counts);
   if (!has_count) counts.assign(runs, -1);
   return counts;
+}
+
+void Session::run_each(const std::string& sql, const Page& parameters) {
+  if (parameters.empty()) return;
+  const Reading reading(*this);
+  Result result(link(), plan(sql, parameters, false), writes());
+  // Db2 takes arrays only for statements that change rows themselves.
+  const bool as_arrays =
+      link().takes_arrays() &&
+      SqlShape::of(sql, link().vendor().dialect->grammar().syntax).has_plain_count;
+  for (std::vector<std::int64_t> counts; counts.size() < parameters.size();)
+    result.count(counts.size(), as_arrays ? parameters.size() : counts.size() + 1, counts);
 }
 
 Page Session::look_up(vendors::Catalogue::Topic topic, const std::string& schema,

@@ -46,6 +46,7 @@ class Session {
   Answers query_each(const std::string& sql, const Page& parameters, std::size_t most_rows);
   std::vector<std::int64_t> count_each(const std::string& sql, const Page& parameters,
                                        std::size_t runs);
+  void run_each(const std::string& sql, const Page& parameters);
   Page look_up(vendors::Catalogue::Topic topic, const std::string& schema,
                const std::string& table);
 

@@ -8,6 +8,7 @@
 #include "db/postgres/dialect.hpp"
 #include "db/postgres/event_sql.hpp"
 #include "db/postgres/matcher.hpp"
+#include "db/write_forms.hpp"
 
 namespace rowcall::db::postgres {
 namespace {
@@ -49,6 +50,12 @@ std::string_view type_in_block(const Datum& value) {
   }
 }
 
+/// Differs on another server, and after a crash, which lets the ids of lost transactions be used
+/// again.
+constexpr std::string_view server_life = R"(
+  (SELECT concat(extract(epoch FROM pg_postmaster_start_time()), '/', extract(epoch FROM stats_reset))
+   FROM pg_catalog.pg_stat_bgwriter))";
+
 class PostgresIdioms final : public Idioms {
  public:
   std::unique_ptr<Matcher> matcher(const Match& match, Connection& connection,
@@ -57,6 +64,7 @@ class PostgresIdioms final : public Idioms {
   }
   const EventSql& events() const override { return event_sql(); }
   const TriggerSql& triggers() const override { return trigger_sql(); }
+  const WriteForms& writes() const override { return postgres_writes; }
 
   void limit_silence(Connection& connection, Duration limit,
                      const Deadline& deadline) const override {
@@ -67,6 +75,25 @@ class PostgresIdioms final : public Idioms {
     set_milliseconds(connection, "lock_timeout", limit, deadline);
   }
   bool is_lock_timeout(const Error& error) const override { return error.code() == "55P03"; }
+
+  std::string transaction_name(Connection& connection, const Deadline& deadline) const override {
+    const Statement ask{fmt::format("SELECT concat(txid_current(), ' ', {})", server_life)};
+    return std::string(connection.query(ask, deadline).at(0, 0).text);
+  }
+  std::optional<bool> has_committed(Connection& connection, const std::string& name,
+                                    const Deadline& deadline) const override {
+    const std::vector<std::string_view> parts = split(name, " ");
+    if (parts.size() != 2) return std::nullopt;
+    const Page status = connection.query(
+        {fmt::format("SELECT CASE WHEN {} = $1 THEN txid_status($2::text::bigint) END",
+                     server_life),
+         {Datum::of_text(parts[1]), Datum::of_text(parts[0])}},
+        deadline);
+    if (status.at(0, 0).is_null()) return std::nullopt;
+    if (status.at(0, 0).text != "in progress") return status.at(0, 0).text == "committed";
+    throw Error(ErrorKind::transient,
+                fmt::format("The transaction {} of an earlier poll is still open.", parts[0]));
+  }
 
   bool has_row_locks() const override { return true; }
   bool has_blocks() const override { return true; }

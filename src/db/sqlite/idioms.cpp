@@ -2,6 +2,7 @@
 
 #include "db/sqlite/event_sql.hpp"
 #include "db/sqlite/matcher.hpp"
+#include "db/write_forms.hpp"
 
 namespace rowcall::db::sqlite {
 namespace {
@@ -14,6 +15,7 @@ class SqliteIdioms final : public Idioms {
   }
   const EventSql& events() const override { return event_sql(); }
   const TriggerSql& triggers() const override { return trigger_sql(); }
+  const WriteForms& writes() const override { return sqlite_writes; }
 };
 
 }  // namespace
