@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "source/table/follower.hpp"
 #include "source/table/gaps.hpp"
+#include "source/table/tandem.hpp"
 
 namespace rowcall::source {
 namespace {
@@ -61,7 +62,7 @@ Where& match_span(Where& where, std::span<const Gap> gaps) {
 
 class GapFollower final : public Follower {
  public:
-  explicit GapFollower(const Track& track) : track_(track) {}
+  explicit GapFollower(const Track& track) : track_(track), tandem_(track.reader) {}
 
   void start_now(const Deadline& deadline) override {
     // An old writer may hold any id at all; a new one only those above the floor.
@@ -98,7 +99,7 @@ class GapFollower final : public Follower {
     // While it waits, a few rows show whether the gap has been filled.
     if (pending_ && stopped_at_gap_) limit = std::min<std::size_t>(limit, 16);
     const Slices::Moment read = track_.slices.moment();
-    Scan scan = track_.reader.scan(track_.reader.where().after(track_.position), limit, deadline);
+    Scan scan = tandem_.scan_after(track_.position, limit, deadline);
     if (!track_.writers.waits() && !scan.empty()) cleared_ = {last_id(scan), now()};
 
     const Id newest = scan.complete && !scan.empty() ? last_id(scan) : lowest_id;
@@ -291,6 +292,7 @@ class GapFollower final : public Follower {
   }
 
   Track track_;
+  Tandem tandem_;
   /// No open writer can fill a gap below this.
   Mark cleared_;
   /// The next such mark, whose writers are being waited for.

@@ -93,7 +93,7 @@ db::Statement Reader::select(std::string_view list, const Where& where, Directio
   return {std::move(sql), where.parameters()};
 }
 
-Scan Reader::fetch(db::Rows& rows, Detail detail, const PageLimit& limit) {
+Scan Reader::fetch(db::Rows& rows, Detail detail, const PageLimit& limit) const {
   Scan scan{.page = rows.fetch(limit)};
   scan.width = scan.page.width();
   scan.shape = shape_of(scan.page.columns(), scan.width);
@@ -115,6 +115,7 @@ Scan Reader::fetch(db::Rows& rows, Detail detail, const PageLimit& limit) {
 Scan Reader::scan(const Where& where, std::size_t limit, const Deadline& deadline, Detail detail) {
   const bool with_children = detail == Detail::row_with_children && layout_.children;
   const db::Database::Lease connection = database_.lease(deadline);
+  works_in_turns_ = connection->works_in_turns();
   if (with_children) connection->begin(db::Transaction::read_snapshot, deadline);
   Scan scan = read_page(*connection, where, Direction::forward, limit, detail, deadline);
   if (with_children) {
@@ -125,9 +126,15 @@ Scan Reader::scan(const Where& where, std::size_t limit, const Deadline& deadlin
   return scan;
 }
 
+Scan Reader::scan_beside(const Where& where, std::size_t limit, const Deadline& deadline) const {
+  const db::Database::Lease connection = database_.lease(deadline);
+  const db::Statement statement = select("*", where, Direction::forward, limit);
+  return fetch(*connection->open(statement, deadline), Detail::row, {});
+}
+
 Scan Reader::read_page(db::Connection& connection, const Where& where, Direction direction,
                        std::size_t limit, Detail detail, const Deadline& deadline) {
-  if (detail != Detail::order) limit = std::min(limit, rows_that_fit_);
+  if (detail != Detail::order) limit = rows_to_ask(limit);
   const db::Statement statement = select(list_of(detail), where, direction, limit);
   Scan scan = fetch(*connection.open(statement, deadline), detail, {});
   scan.complete &= scan.size() < limit;
@@ -191,8 +198,7 @@ void Reader::attach_children(Scan& scan, db::Connection& connection, const Deadl
 
 Scan Reader::scan_back(const Where& where, std::size_t limit, const Deadline& deadline) {
   const db::Database::Lease connection = database_.lease(deadline);
-  const db::Statement statement =
-      select("*", where, Direction::back, std::min(limit, rows_that_fit_));
+  const db::Statement statement = select("*", where, Direction::back, rows_to_ask(limit));
   return fetch(*connection->open(statement, deadline), Detail::row, {});
 }
 

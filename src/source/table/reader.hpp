@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -40,6 +41,12 @@ class Reader {
   /// may be more if the order is not unique.
   Scan scan(const Where& where, std::size_t limit, const Deadline& deadline,
             Detail detail = Detail::row_with_children);
+  /// How many of `limit` rows a `scan` asks for.
+  std::size_t rows_to_ask(std::size_t limit) const { return std::min(limit, rows_that_fit_); }
+  /// Whether `scan_beside` is worth its connection. Known after the first `scan`.
+  bool gains_from_second_connection() const { return works_in_turns_ && !layout_.children; }
+  /// Some first rows, without children, and with no meaning to `complete`. May run during a `scan`.
+  Scan scan_beside(const Where& where, std::size_t limit, const Deadline& deadline) const;
   /// The last rows, newest first, without their children.
   Scan scan_back(const Where& where, std::size_t limit, const Deadline& deadline);
   /// Gives `visit` all rows from one snapshot, newest first, until it returns false. This and
@@ -69,7 +76,7 @@ class Reader {
   std::optional<Edge> edge(const Where& where, const Deadline& deadline);
   Tuple typed(Tuple place) const;
   std::string_view list_of(Detail detail) const;
-  Scan fetch(db::Rows& rows, Detail detail, const PageLimit& limit);
+  Scan fetch(db::Rows& rows, Detail detail, const PageLimit& limit) const;
   Scan read_page(db::Connection& connection, const Where& where, Direction direction,
                  std::size_t limit, Detail detail, const Deadline& deadline);
   void note_size(const Scan& scan);
@@ -83,6 +90,7 @@ class Reader {
   std::string order_list_;
   /// How many rows a page is thought to hold, so that few are read only to be dropped.
   std::size_t rows_that_fit_ = 64;
+  bool works_in_turns_ = false;
   bool at_ceiling_ = false;
 };
 

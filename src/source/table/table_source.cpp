@@ -118,8 +118,7 @@ class TableSource final : public Source {
     // A dead letter from before a change of table must not be looked for in the new one.
     const bool findable = names == locator_names();
     Scan found = findable ? reader_->find(names, values, deadline) : Scan{};
-    Reading reading =
-        found.empty() ? Source::revive(letter, deadline) : reading_of(std::move(found));
+    Reading reading = found.empty() ? as_it_was(letter, deadline) : reading_of(std::move(found));
     if (std::ranges::all_of(layout().key, [&](auto& name) {
           return find_column(reading.page->columns(), name).has_value();
         })) {
@@ -143,6 +142,17 @@ class TableSource final : public Source {
   const Track& track() const { return bookmark_->track(); }
   const std::vector<std::string>& locator_names() const {
     return layout().key.empty() ? layout().order : layout().key;
+  }
+
+  /// Under today's columns, which say more than a dead letter keeps.
+  Reading as_it_was(const state::DeadLetter& letter, const Deadline& deadline) {
+    Reading reading = Source::revive(letter, deadline);
+    Columns known = columns(deadline).value_or(Columns());
+    if (column_names(known) != column_names(reading.page->columns())) return reading;
+    Page page = Page::unpack(letter.content.empty() ? letter.locator : letter.content);
+    page.relabel(std::make_shared<const Columns>(std::move(known)));
+    reading.page = std::make_shared<Page>(std::move(page));
+    return reading;
   }
 
   void read_layout(const std::string& saved_identity, const Deadline& deadline) {
