@@ -96,7 +96,9 @@ Courier::View Courier::observe() const {
           .stoppage = outbox_.stoppage(),
           .trouble = outbox_.trouble(),
           .done = outbox_.done(),
-          .unfinished = outbox_.unfinished()};
+          .unfinished = outbox_.unfinished(),
+          .sinks = outbox_.sink_counts(),
+          .oldest = outbox_.oldest()};
 }
 
 bool Courier::publish(View view, std::size_t outbox_bytes) {

@@ -26,6 +26,9 @@ class Courier {
     std::optional<Trouble> trouble;
     state::Tally done;
     state::Tally unfinished;
+    /// In the plan's order; empty until there has been work.
+    std::vector<SinkCounts> sinks;
+    std::optional<Time> oldest;
   };
 
   /// `alert` is called when a stoppage or trouble begins or trouble ends. It must be quick.

@@ -1,64 +1,67 @@
 #pragma once
 
-#include <atomic>
-#include <deque>
-#include <functional>
+#include <cstdint>
 #include <list>
-#include <memory>
+#include <optional>
 
 #include "engine/backoff.hpp"
 #include "engine/parcel.hpp"
 
 namespace rowcall::engine {
 
-/// Carries one source's parcels into one sink, in order, and retries what is left unconfirmed.
+/// What one sink has made of one source's messages.
+struct SinkCounts {
+  std::int64_t accepted = 0;
+  std::int64_t rejected = 0;
+  /// Shipments and transactions that failed.
+  std::int64_t errors = 0;
+  bool in_trouble = false;
+  std::optional<Time> last_accepted;
+};
+
+/// Carries one source's parcels into one sink, in order. It never waits for the sink.
 class Lane {
  public:
-  /// `leg` is the sink's number in the plan. `ring` is called on any thread when a shipment is
-  /// done, even after the lane has gone.
-  Lane(const Plan& plan, std::size_t leg, std::function<void()> ring);
+  virtual ~Lane() = default;
 
-  /// Sends a new parcel's unconfirmed messages, unless earlier ones are waiting for a retry.
-  void ship(Parcel& parcel);
-  /// Copies the outcomes of the shipments that are done into their parcels.
-  void collect();
-  /// Sends again what is unconfirmed, if it is time. Gives when to call again.
-  Time retry(std::list<Parcel>& parcels);
+  /// Takes on a new parcel, and may start to send it.
+  virtual void ship(Parcel& parcel) = 0;
+  /// Copies what the sink has said into the parcels.
+  virtual void collect() = 0;
+  /// Sends what is still unconfirmed, if it is time. Gives when to call again.
+  virtual Time advance(std::list<Parcel>& parcels) = 0;
 
   /// Asks the sink to send nothing more of what it has.
-  void halt() { stream_->halted = true; }
-  /// Lets go of the shipments that are out, whose parcels are about to go.
-  void disown();
+  virtual void halt() = 0;
+  /// Lets go of what is out, whose parcels are about to go.
+  virtual void disown() = 0;
   /// Starts afresh. Nothing may be out.
-  void reset();
+  virtual void reset();
 
+  /// Why no parcel in flight can be sent any more, so that their rows must be read again.
+  virtual std::optional<Error> breakdown() const { return std::nullopt; }
   /// How many messages in a row the sink has just rejected.
   std::size_t rejected_in_a_row() const { return rejected_in_a_row_; }
   std::optional<Trouble> trouble() const;
+  /// Since the lane was made. It leaves `in_trouble` unset.
+  const SinkCounts& counts() const { return counts_; }
 
- private:
-  struct Out {
-    std::shared_ptr<sink::Shipment> shipment;
-    std::shared_ptr<std::atomic<bool>> done;
-    Parcel* parcel = nullptr;
-  };
+ protected:
+  /// `leg` is the sink's number in the plan.
+  Lane(const Plan& plan, std::size_t leg) : plan_(plan), leg_(leg) {}
 
-  void open_stream();
-  void write(Parcel& parcel, std::vector<sink::Outcome> outcomes);
-  void take_back(const Out& out);
+  const NamedSink& target() const { return plan_.sinks[leg_]; }
+  /// Whether the sink has anything.
+  virtual bool is_out() const = 0;
+  void count(sink::Verdict verdict, std::size_t messages);
 
   const Plan& plan_;
   std::size_t leg_;
-  std::function<void()> ring_;
-  std::shared_ptr<sink::Stream> stream_;
-  std::deque<Out> out_;
-
-  Backoff backoff_;
   std::optional<Error> error_;
-  std::optional<Time> retry_at_;
   Time retry_after_{};
   Time moved_at_{};
   std::size_t rejected_in_a_row_ = 0;
+  SinkCounts counts_;
 };
 
 }  // namespace rowcall::engine

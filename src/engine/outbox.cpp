@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/confidential.hpp"
 #include "core/text.hpp"
+#include "engine/stream_lane.hpp"
 
 namespace rowcall::engine {
 namespace {
@@ -20,12 +22,13 @@ bool has_rejections(const Parcel& parcel) {
 
 Outbox::Outbox(const Plan& plan, state::Store& store, const std::function<void()>& ring)
     : plan_(plan), store_(store), scribe_(plan, store) {
-  for (std::size_t leg = 0; leg < plan.sinks.size(); ++leg) lanes_.emplace_back(plan, leg, ring);
+  for (std::size_t leg = 0; leg < plan.sinks.size(); ++leg)
+    lanes_.push_back(std::make_unique<StreamLane>(plan, leg, store, ring));
 }
 
 void Outbox::reopen() {
   ledger_.emplace(plan_, store_.ledger(plan_.name()));
-  for (Lane& lane : lanes_) lane.reset();
+  for (const auto& lane : lanes_) lane->reset();
   halted_ = false;
   stoppage_.reset();
   salvage_.clear();
@@ -44,19 +47,19 @@ void Outbox::add(Parcel parcel, const Deadline& deadline) {
   bytes_ += parcel.bytes();
   const auto added = parcels_.insert(parcels_.end(), std::move(parcel));
   if (stop_at_bad_row(added)) return;
-  for (Lane& lane : lanes_) lane.ship(*added);
+  for (const auto& lane : lanes_) lane->ship(*added);
 }
 
 Time Outbox::pump(bool hurry) {
-  for (Lane& lane : lanes_) lane.collect();
+  for (const auto& lane : lanes_) lane->collect();
   for (auto parcel = parcels_.begin(); parcel != parcels_.end() && !parcel->given_up; ++parcel) {
     if (!plan_.stops_at_bad_row() || stop_at_bad_row(parcel)) break;
   }
   while (!parcels_.empty() && !parcels_.front().given_up && parcels_.front().is_settled())
     settle_front();
 
-  const auto rejects_all = [&](const Lane& lane) {
-    return lane.rejected_in_a_row() >= plan_.pause_after();
+  const auto rejects_all = [&](const auto& lane) {
+    return lane->rejected_in_a_row() >= plan_.pause_after();
   };
   if (!stoppage_ && std::ranges::any_of(lanes_, rejects_all)) {
     const auto first = std::ranges::find_if(parcels_, has_rejections);
@@ -71,7 +74,7 @@ Time Outbox::pump(bool hurry) {
     give_up();
   }
   Time next = parcels_.empty() ? Time::max() : now() + stall / 2;
-  for (Lane& lane : lanes_) next = halted_ ? next : std::min(next, lane.retry(parcels_));
+  for (const auto& lane : lanes_) next = halted_ ? next : std::min(next, lane->advance(parcels_));
   note_stalled_parcels();
   if (ledger_) scribe_.keep_ledger(ledger_->take_changes());
   return std::min(next, scribe_.save(hurry && parcels_.empty()));
@@ -82,7 +85,7 @@ void Outbox::stop_at(Iterator first, Stoppage stoppage) {
   for (; first != parcels_.end(); ++first) {
     first->given_up = true;
     for (std::size_t leg = 0; leg < lanes_.size(); ++leg) {
-      if (first->legs[leg].out > 0) lanes_[leg].halt();
+      if (first->legs[leg].out > 0) lanes_[leg]->halt();
     }
   }
 }
@@ -91,8 +94,9 @@ bool Outbox::stop_at_bad_row(Iterator parcel) {
   if (!plan_.stops_at_bad_row() || parcel->retry_of) return false;
   if (parcel->records.failures.empty() && !has_rejections(*parcel)) return false;
   const Parcel::Casualty first = parcel->casualties(plan_).front();
-  const std::string message = fmt::format("Stopped at the row with {}, as on_error is stop. {}",
-                                          parcel->reference(first.row), first.reason);
+  const std::string message =
+      fmt::format("Stopped at the row with {}, as on_error is stop. {}",
+                  confidential(parcel->reference(first.row)), confidential(first.reason));
   stop_at(parcel, {Error(ErrorKind::bad_setup, message), first.row});
   return true;
 }
@@ -102,7 +106,8 @@ Stoppage Outbox::bad_run_stoppage(const std::string& reason, std::size_t good_ro
       Error(ErrorKind::bad_setup,
             fmt::format("Paused, because {} in a row have failed, which points to a setting. {} "
                         "If the rows really are bad, raise pause_after to park them.",
-                        counted(static_cast<std::int64_t>(plan_.pause_after()), "row"), reason)),
+                        counted(static_cast<std::int64_t>(plan_.pause_after()), "row"),
+                        confidential(reason))),
       good_rows};
 }
 
@@ -184,7 +189,7 @@ void Outbox::note_stalled_parcels() {
 
 void Outbox::halt() {
   halted_ = true;
-  for (Lane& lane : lanes_) lane.halt();
+  for (const auto& lane : lanes_) lane->halt();
 }
 
 void Outbox::release(Parcel& parcel) {
@@ -195,7 +200,7 @@ void Outbox::release(Parcel& parcel) {
 
 void Outbox::give_up() {
   halted_ = true;
-  for (Lane& lane : lanes_) lane.disown();
+  for (const auto& lane : lanes_) lane->disown();
   std::ranges::move(receipts(), std::back_inserter(salvage_));
   if (!parcels_.empty() && parcels_.front().reading.wants_receipt) {
     source::Receipt part = parcels_.front().receipt_so_far();
@@ -236,11 +241,23 @@ state::Tally Outbox::unfinished() const {
   return tally;
 }
 
+std::vector<SinkCounts> Outbox::sink_counts() const {
+  std::vector<SinkCounts> counts;
+  for (const auto& lane : lanes_)
+    counts.emplace_back(lane->counts()).in_trouble = !parcels_.empty() && lane->trouble();
+  return counts;
+}
+
+std::optional<Time> Outbox::oldest() const {
+  const std::list<Parcel>& earliest = unmarked_.empty() ? parcels_ : unmarked_;
+  return earliest.empty() ? std::nullopt : std::optional(earliest.front().prepared_at);
+}
+
 std::optional<Trouble> Outbox::trouble() const {
   std::optional<Trouble> worst = scribe_.trouble();
-  for (const Lane& lane : lanes_) {
+  for (const auto& lane : lanes_) {
     if (parcels_.empty() || (worst && !worst->only_silent)) break;
-    if (auto trouble = lane.trouble()) worst = std::move(trouble);
+    if (auto trouble = lane->trouble()) worst = std::move(trouble);
   }
   return worst;
 }

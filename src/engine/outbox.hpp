@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -50,6 +51,10 @@ class Outbox {
   /// All that is done; and what is in flight or was given up, and not counted there.
   const state::Tally& done() const { return scribe_.total(); }
   state::Tally unfinished() const;
+  /// In the plan's order.
+  std::vector<SinkCounts> sink_counts() const;
+  /// When the oldest parcel that is in flight or unmarked was prepared.
+  std::optional<Time> oldest() const;
 
   /// For the settled parcels whose source asked for them.
   std::vector<source::Receipt> receipts() const;
@@ -77,7 +82,7 @@ class Outbox {
 
   const Plan& plan_;
   state::Store& store_;
-  std::vector<Lane> lanes_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
   Scribe scribe_;
   std::optional<Ledger> ledger_;
 

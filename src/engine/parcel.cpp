@@ -35,7 +35,8 @@ void Parcel::prepare(const Plan& plan, const Deadline& deadline) {
   if (!records.rows.empty()) records = plan.flow->run(std::move(records), deadline);
   if (!records.rows.empty()) {
     format::Encoded encoded = plan.encoder->encode(
-        records, {*reading.page, reading.ids, reading.key_columns, reading.late});
+        records,
+        {*reading.page, reading.ids, reading.key_columns, reading.late, deadline, rehearsal});
     batch = std::move(encoded.batch);
     std::ranges::move(encoded.failures, std::back_inserter(records.failures));
   }

@@ -35,6 +35,8 @@ struct Parcel {
   std::optional<Time> ends_poll;
   /// The dead letter that this is a retry of.
   std::optional<state::DeadLetter> retry_of;
+  /// Its messages will go nowhere.
+  bool rehearsal = false;
 
   /// Its failures are those of the source, the flow and the format.
   Records records;

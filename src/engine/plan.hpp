@@ -17,6 +17,8 @@ struct NamedSink {
   std::string name;
   std::shared_ptr<sink::Sink> sink;
 
+  /// `error`, as this sink's.
+  Error blame(const Error& error) const { return error.within("Sink '" + name + "'"); }
   bool operator==(const NamedSink&) const = default;
 };
 
@@ -41,6 +43,8 @@ struct Plan {
   bool stops_at_bad_row() const { return settings["on_error"].text == "stop"; }
   std::size_t pause_after() const { return settings["pause_after"].integer(); }
 
+  bool is_exactly_once() const;
+
   /// Carries out `renamed_from`, unless that is done or there is nothing to take. Says if it did.
   bool take_over_old_name(state::Store& store) const;
 
@@ -48,8 +52,10 @@ struct Plan {
   std::unique_ptr<source::Source> make_source(state::Store& store, bool rehearsal) const;
 
   /// Tests the flow and the message settings against an open source. Gives the fields of the
-  /// records, where they can be told beforehand.
-  std::optional<Columns> fit(source::Source& source, const Deadline& deadline) const;
+  /// records, where they can be told beforehand. Only if `checking` may sinks reach their
+  /// receivers.
+  std::optional<Columns> fit(source::Source& source, const Deadline& deadline,
+                             bool checking = false) const;
 };
 
 }  // namespace rowcall::engine

@@ -126,6 +126,7 @@ bool Poller::goes_on(Next next) const {
 }
 
 Next Poller::poll_once(bool thorough, const Deadline& stop) {
+  result_.backlog = false;
   if (!open(stop)) return Next::held;
   let_the_application_in(stop);
   reading_began_ = now();
@@ -135,7 +136,9 @@ Next Poller::poll_once(bool thorough, const Deadline& stop) {
   Next next = Next::page;
   while (next == Next::page) {
     if (!await(Goal::room, stop)) return source_->transaction_ends() ? yield(stop) : Next::held;
+    store_.check_lease();
     Parcel parcel{.reading = source_->read(stop)};
+    result_.backlog = parcel.reading.next == Next::backlog;
     next = is_cut_short && parcel.reading.next == Next::backlog ? Next::rest : parcel.reading.next;
     rows_read_ += parcel.rows();
     const bool is_last = next != Next::page && !goes_on(next) && !source_->transaction_ends();
@@ -177,6 +180,7 @@ Next Poller::acknowledge(const Deadline& stop) {
     const source::Acknowledged acknowledged = mark(outbox.receipts(), deadline);
     outbox.finish(acknowledged);
     next = acknowledged.next;
+    result_.backlog = acknowledged.met_limit;
     rows_read_ += acknowledged.unseen.rows;
     if (!goes_on(next) && (rows_read_ > 0 || mode_ == Mode::asked)) outbox.end_poll(began_, {});
   });
@@ -186,6 +190,7 @@ Next Poller::acknowledge(const Deadline& stop) {
 source::Acknowledged Poller::mark(const std::vector<source::Receipt>& receipts,
                                   const Deadline& deadline) {
   const Time transaction_ends = *source_->transaction_ends();
+  store_.check_lease();
   try {
     return source_->acknowledge(receipts, deadline);
   } catch (const Error& error) {
@@ -247,6 +252,7 @@ std::size_t Poller::mark_in_part() {
     courier_.with_outbox([&](Outbox& outbox) {
       const std::vector<source::Receipt> receipts = outbox.take_salvage();
       if (receipts.empty()) return;
+      store_.check_lease();
       source_->acknowledge(receipts, Deadline().within(3s));
       outbox.count_salvage(receipts);
       rows = source::rows_in(receipts);

@@ -29,6 +29,8 @@ class Poller {
     Time retry_after{};
     /// The source was read, not only tested.
     bool polled = false;
+    /// The poll stopped at a limit, and left rows for the next.
+    bool backlog = false;
   };
 
   Poller(const Plan& plan, state::Store& store, Workers& workers, std::function<void()> alert);

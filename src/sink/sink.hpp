@@ -14,6 +14,11 @@
 #include "core/error.hpp"
 #include "core/message.hpp"
 #include "core/settings.hpp"
+#include "core/value.hpp"
+
+namespace rowcall::db {
+class Database;
+}
 
 namespace rowcall::sink {
 
@@ -104,6 +109,17 @@ struct Claimed {
   std::string progress;
 };
 
+/// What one source is going to send.
+struct Feed {
+  std::string source;
+  /// The fields of its records; null if only a poll can tell.
+  const Columns* records = nullptr;
+  /// The database in which it keeps a write transaction open while sinks work, if it does.
+  db::Database* held = nullptr;
+  /// Set by `check` alone, for which the receiver may be reached.
+  const Deadline* checking = nullptr;
+};
+
 /// Where messages go. A sink sorts what happened to each message; the engine retries and parks.
 /// Sources share a sink, so every method is safe to call from several threads. Making a sink
 /// checks its settings but reaches and changes nothing. Destroying one is prompt even if the
@@ -114,6 +130,9 @@ class Sink {
 
   /// Tests the receiver without changing it, and says in a sentence what was reached. Throws Error.
   virtual std::string check(const Deadline& deadline) = 0;
+
+  /// Throws `bad_setup` if it cannot take what a source sends.
+  virtual void expect(const Feed& /*feed*/) {}
 
   /// Starts sending, and returns without waiting for the receiver. The engine bounds what is out.
   virtual void write(std::shared_ptr<Shipment> shipment) = 0;

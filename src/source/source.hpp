@@ -115,6 +115,8 @@ struct Acknowledged {
   std::vector<std::vector<std::uint32_t>> unmarked;
   /// The source cut the poll short, and some of the rows beyond may have been sent before.
   bool partial = false;
+  /// The poll took as many rows as it may, so more are likely to be waiting.
+  bool met_limit = false;
   /// What the source settled by itself, without giving the engine a row.
   state::Tally unseen;
   /// Whether a row that was read at this place may still be waiting for its mark.

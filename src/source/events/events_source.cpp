@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/confidential.hpp"
 #include "core/text.hpp"
 #include "source/events/events_setting.hpp"
 #include "source/events/haul.hpp"
@@ -73,7 +74,8 @@ class EventsSource final : public Source {
       return {};
     }
     const bool is_partial = haul_->is_partial();
-    Acknowledged done{.partial = is_partial || met_rival_, .unseen = unseen};
+    Acknowledged done{
+        .partial = is_partial || met_rival_, .met_limit = is_partial, .unseen = unseen};
     if (is_partial || has_leftovers_) {
       done.next = was_cut_short_ && is_partial ? Next::rest : Next::backlog;
     } else if (met_rival_) {
@@ -230,7 +232,7 @@ class EventsSource final : public Source {
     throw Error(ErrorKind::bad_setup,
                 fmt::format("{}: Event {} is still polled after it was marked, so the marks were "
                             "rolled back. Do the statements change what the poll tests?",
-                            events_["statements"].place, display(id)));
+                            events_["statements"].place, confidential(display(id))));
   }
 
   /// Does for events without a row what the engine does for rows. Missing rows and unknown object
@@ -281,6 +283,7 @@ class EventsSource final : public Source {
 
 Kind events_kind() {
   return {.setting = events_setting(),
+          .marks_rows = true,
           .validate = validate_events,
           .make = [](const Context& context) -> std::unique_ptr<Source> {
             return std::make_unique<EventsSource>(context);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/confidential.hpp"
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 #include "db/adapter.hpp"
@@ -127,7 +128,7 @@ void Queue::require_known_names(const Claim& claim, std::size_t many, const Acce
                           "'objects'. The first has the object name {}. Correct the name under "
                           "'objects', or set 'other_objects: leave' if they are for someone else.",
                           events_.place, counted(static_cast<std::int64_t>(many), "event"),
-                          quoted_text(claim.claimed.front().text(Role::object))));
+                          confidential(quoted_text(claim.claimed.front().text(Role::object)))));
 }
 
 std::string Queue::in_order(bool locks, std::span<const std::string> passed) const {

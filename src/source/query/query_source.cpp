@@ -114,7 +114,8 @@ class QuerySource final : public Source {
   Acknowledged acknowledge(std::span<const Receipt> receipts, const Deadline& stop) override {
     const Marker::Marks marks = mark_and_commit(receipts, taker_.transaction().bound(stop));
     Acknowledged done{.unmarked = decltype(done.unmarked)(receipts.size()),
-                      .partial = taker_.was_cut_short()};
+                      .partial = taker_.was_cut_short(),
+                      .met_limit = taker_.met_limit()};
     std::vector<Hash> left;
     std::vector<Hash> marked;
     std::size_t number = 0;
@@ -311,6 +312,7 @@ void validate_query(const Settings& source, const db::Dialect& dialect) {
 Kind query_kind() {
   return {.setting = query_setting(),
           .drains_by_default = false,
+          .marks_rows = true,
           .validate = validate_query,
           .make = [](const Context& context) -> std::unique_ptr<Source> {
             return std::make_unique<QuerySource>(context);

@@ -51,6 +51,12 @@ void Taker::allow_for(std::span<const Receipt> receipts) {
   growth_ = std::max<std::size_t>(made / (2 * harvest_->bytes() + 1), 1);
 }
 
+bool Taker::met_limit() const {
+  if (cut_ || poll_.shape.limiter.empty()) return cut_;
+  const std::vector<db::Token> tokens = db::lex(poll_.sql, poll_.syntax());
+  return std::ranges::count(tokens, std::to_string(harvest_->rows()), &db::Token::text) > 0;
+}
+
 void Taker::release() {
   harvest_.reset();
   transaction_.reset();

@@ -39,6 +39,8 @@ class Taker {
   /// Whether the poll may have left rows; and whether that is only because of our own limit.
   bool is_partial() const { return cut_ || !poll_.shape.limiter.empty(); }
   bool was_cut_short() const { return cut_ && !cut_as_asked_; }
+  /// Whether it took as many rows as our limit or the poll's own allows.
+  bool met_limit() const;
 
  private:
   db::Transaction kind(const Children* children) const;

@@ -46,34 +46,14 @@ class HeldSink final : public sink::Sink {
 /// A state on a disk that can be full.
 class FillableStore final : public state::Store {
  public:
-  using Name = const std::string&;
+  FillableStore() : Store(state::temporary_store()->backend()) {}
 
-  void commit(Name source, const state::Commit& commit) override {
+  void commit(const std::string& source, const state::Commit& commit) override {
     if (full) throw Error(ErrorKind::transient, "The disk is full.");
-    real_->commit(source, commit);
+    Store::commit(source, commit);
   }
-  state::Summary summary(Name source) override { return real_->summary(source); }
-  std::vector<std::string> sources_of(Name identity) override {
-    return real_->sources_of(identity);
-  }
-  state::Progress progress(Name source) override { return real_->progress(source); }
-  std::string note_body(Name source, std::int64_t key) override {
-    return real_->note_body(source, key);
-  }
-  std::string ledger(Name source) override { return real_->ledger(source); }
-  std::vector<state::PollRecord> polls(Name source, int most) override {
-    return real_->polls(source, most);
-  }
-  std::vector<state::DeadLetter> dead_letters(Name source, std::int64_t after) override {
-    return real_->dead_letters(source, after);
-  }
-  void set_switch(Name source, std::optional<bool> on) override { real_->set_switch(source, on); }
-  void rename(Name from, Name to) override { real_->rename(from, to); }
 
   bool full = false;
-
- private:
-  std::unique_ptr<state::Store> real_ = state::temporary_store();
 };
 
 Setup two_sinks() {
