@@ -47,40 +47,53 @@ const Setting& console_setting() {
       .help =
           "Serves the console, the API, `/metrics`, `/healthz` and `/readyz`. Without it "
           "nothing listens. `console: HOST:PORT` is short for `listen` alone.",
-      .fields = {
-          {.name = "listen",
-           .help = "An IP address or `localhost`, and a port: `127.0.0.1:8470`. Any address but a "
+      .fields =
+          {
+              {.name = "listen",
+               .help =
+                   "An IP address or `localhost`, and a port: `127.0.0.1:8470`. Any address but a "
                    "loopback one needs a certificate.",
-           .required = true},
-          {.name = "certificate",
-           .kind = path,
-           .help = "A PEM file with the certificate and its chain, for HTTPS. It is read again at "
+               .required = true},
+              {.name = "certificate",
+               .kind = path,
+               .help =
+                   "A PEM file with the certificate and its chain, for HTTPS. It is read again at "
                    "a reload."},
-          {.name = "key", .kind = path, .help = "A PEM file with the certificate's private key."},
-          {.name = "hosts",
-           .kind = names,
-           .help = "The names by which it is reached, besides `localhost` and IP addresses. With "
+              {.name = "key",
+               .kind = path,
+               .help = "A PEM file with the certificate's private key."},
+              {.name = "hosts",
+               .kind = names,
+               .help =
+                   "The names by which it is reached, besides `localhost` and IP addresses. With "
                    "a certificate and no `hosts`, any name will do."},
-          {.name = "behind_proxy",
-           .kind = boolean,
-           .help = "Whether all requests come through an HTTPS proxy that appends its client's "
-                   "address to `X-Forwarded-For`.",
-           .fallback = "false"},
-          {.name = "public_metrics",
-           .kind = boolean,
-           .help = "Whether `/metrics` needs no token. By default that is so only on a loopback "
+              {.name = "behind_proxy",
+               .kind = boolean,
+               .help = "Whether all requests come through an HTTPS proxy that appends its client's "
+                       "address to `X-Forwarded-For`.",
+               .fallback = "false"},
+              {.name = "public_metrics",
+               .kind = boolean,
+               .help =
+                   "Whether `/metrics` needs no token. By default that is so only on a loopback "
                    "address with no proxy."},
-          {.name = "session_idle",
-           .kind = duration,
-           .help = "A login ends after this long without a request.",
-           .fallback = "1h",
-           .least = second},
-          {.name = "session_limit",
-           .kind = duration,
-           .help = "A login ends after this long in any case.",
-           .fallback = "12h",
-           .least = second},
-      }};
+              {.name = "session_idle",
+               .kind = duration,
+               .help = "A login ends after this long without a request.",
+               .fallback = "1h",
+               .least = second},
+              {.name = "session_limit",
+               .kind = duration,
+               .help = "A login ends after this long in any case.",
+               .fallback = "12h",
+               .least = second},
+              {.name = "files",
+               .kind = path,
+               .help =
+                   "The one folder in which settings made in the console may name files: for file "
+                   "sinks, SQLite databases and certificates. Without it they can name none."},
+          },
+      .shorthand = "listen"};
   return setting;
 }
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "cli/parts.hpp"
+#include "cli/inspection.hpp"
 #include "cli/terminal.hpp"
 #include "engine/rehearsal.hpp"
 
@@ -11,7 +11,7 @@ namespace rowcall::cli {
 
 Exit check(const Arguments& arguments) {
   using Level = source::Finding::Level;
-  const engine::Setup setup = engine::Setup::load(arguments.config, parts());
+  const engine::Setup setup = current_setup(arguments);
   const auto plans = setup.plans(arguments.source);
   engine::Rehearsal rehearsal(setup);
 
@@ -23,6 +23,11 @@ Exit check(const Arguments& arguments) {
     print(fmt::format("  {:<8} {}", label, printable(finding.text)));
     if (finding.level == Level::fault) exit = Exit::failure;
   };
+  for (const engine::Setup::Problem& problem : setup.problems()) {
+    if (!arguments.source.empty() && problem.name != arguments.source) continue;
+    print(printable(problem.section + '.' + problem.name));
+    show({Level::fault, problem.text});
+  }
   for (const auto& plan : plans) {
     print("Source " + plan->name());
     for (const source::Finding& finding : rehearsal.check(*plan, {})) show(finding);

@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
-#include "cli/parts.hpp"
+#include "cli/inspection.hpp"
 #include "cli/terminal.hpp"
 #include "engine/rehearsal.hpp"
 
 namespace rowcall::cli {
 
 Exit preview(const Arguments& arguments) {
-  const engine::Setup setup = engine::Setup::load(arguments.config, parts());
-  const auto plan = setup.plans(arguments.source).front();
+  const engine::Setup setup = current_setup(arguments);
+  const auto plan = setup.plan(arguments.source);
   std::size_t shown = 0;
   std::size_t failed = 0;
   engine::Rehearsal(setup).preview(*plan, arguments.limit, {}, [&](const engine::Parcel& parcel) {

@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/parts.hpp"
+#include "cli/inspection.hpp"
 #include "cli/terminal.hpp"
 #include "engine/setup.hpp"
 #include "source/events/trigger_script.hpp"
@@ -7,8 +7,8 @@
 namespace rowcall::cli {
 
 Exit triggers(const Arguments& arguments) {
-  const engine::Setup setup = engine::Setup::load(arguments.config, parts());
-  const auto plan = setup.plans(arguments.source).front();
+  const engine::Setup setup = current_setup(arguments);
+  const auto plan = setup.plan(arguments.source);
   print(source::trigger_script(plan->settings, *plan->database, {}));
   return Exit::success;
 }

@@ -1,5 +1,6 @@
 #include "engine/parts.hpp"
 
+#include "auth/console_setting.hpp"
 #include "flow/flow.hpp"
 #include "format/encoder.hpp"
 #include "schedule/schedule.hpp"
@@ -65,6 +66,11 @@ Setting source_setting(const Parts& parts) {
                "pauses, and parks no more.",
        .fallback = "100",
        .least = 1},
+      {.name = "dead_letter_limit",
+       .kind = size,
+       .help = "How much room the source's dead letters may take. At the limit the source pauses, "
+               "and none is dropped.",
+       .fallback = "1GB"},
       {.name = "enabled",
        .kind = boolean,
        .help = "Whether the source is on, until `rowcall switch` says otherwise.",
@@ -80,29 +86,43 @@ Setting source_setting(const Parts& parts) {
 const Setting& root_setting(const Parts& parts) {
   static const Setting each_sink = sink_setting(parts);
   static const Setting each_source = source_setting(parts);
-  static const Setting root{.name = "rowcall.yaml",
-                            .kind = group,
-                            .help = "The configuration.",
-                            .fields = {{.name = "state",
-                                        .kind = path,
-                                        .help = "The folder that holds positions and dead letters.",
-                                        .fallback = "state"},
-                                       {.name = "databases",
-                                        .kind = map,
-                                        .help = "The databases, by names that you choose.",
-                                        .required = true,
-                                        .each = db::database_setting},
-                                       {.name = "sinks",
-                                        .kind = map,
-                                        .help = "The sinks, by names that you choose.",
-                                        .required = true,
-                                        .each = []() -> const Setting& { return each_sink; }},
-                                       {.name = "sources",
-                                        .kind = map,
-                                        .help = "The sources, by names that you choose.",
-                                        .required = true,
-                                        .each = []() -> const Setting& { return each_source; }}}};
+  static const Setting root{
+      .name = "rowcall.yaml",
+      .kind = group,
+      .help =
+          "The configuration. Without a `console`, it needs `databases`, `sinks` and `sources`.",
+      .fields = {
+          {.name = "state",
+           .kind = secret,
+           .help =
+               "The folder that holds positions and dead letters, or the `postgresql://` URL of "
+               "a database in which several instances share them.",
+           .fallback = "state"},
+          {.name = "secret_key",
+           .kind = secret,
+           .help = "Encrypts the settings that are made in the console: 32 or more random "
+                   "characters. A shared state needs it; a folder keeps its own in `secret.key`."},
+          auth::console_setting(),
+          {.name = "databases",
+           .kind = map,
+           .help = "The databases, by names that you choose.",
+           .each = db::database_setting},
+          {.name = "sinks",
+           .kind = map,
+           .help = "The sinks, by names that you choose.",
+           .each = []() -> const Setting& { return each_sink; }},
+          {.name = "sources",
+           .kind = map,
+           .help = "The sources, by names that you choose.",
+           .each = []() -> const Setting& { return each_source; }}}};
   return root;
+}
+
+const Setting& entry_setting(const Parts& parts, std::string_view section) {
+  for (const Setting& field : root_setting(parts).fields) {
+    if (field.name == section && field.each != nullptr) return field.each();
+  }
+  throw UsageError("The sections are 'databases', 'sinks' and 'sources'.");
 }
 
 }  // namespace rowcall::engine

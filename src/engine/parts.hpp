@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <string_view>
 #include <vector>
 
 #include "db/database.hpp"
@@ -17,5 +19,14 @@ struct Parts {
 
 /// Declares a whole configuration. Every call in a process must be given the same parts.
 const Setting& root_setting(const Parts& parts);
+/// Declares an entry of `databases`, `sinks` or `sources`. Throws UsageError for another section.
+const Setting& entry_setting(const Parts& parts, std::string_view section);
+
+/// The kind that a checked sink or source is of.
+template <typename Kind>
+const Kind& kind_of(const Settings& entry, const std::vector<Kind>& kinds) {
+  return *std::ranges::find_if(kinds,
+                               [&](const Kind& kind) { return entry.has(kind.setting.name); });
+}
 
 }  // namespace rowcall::engine

@@ -4,111 +4,160 @@
 
 #include <algorithm>
 
+#include "auth/console_setting.hpp"
 #include "config/reader.hpp"
+#include "config/variables.hpp"
 #include "core/text.hpp"
+#include "engine/setup_builder.hpp"
 
 namespace rowcall::engine {
 namespace {
 
-template <typename Thing>
-const Thing& named_by(const Settings& name, const std::map<std::string, Thing>& things,
-                      std::string_view what) {
-  if (const auto found = things.find(name.text); found != things.end()) return found->second;
-  std::vector<std::string> known;
-  for (const auto& [key, thing] : things) known.push_back(key);
-  name.fail(fmt::format("There is no {} '{}'.{}", what, name.text, suggestion(name.text, known)));
+state::Location state_location(const Settings& state, const std::filesystem::path& file) {
+  try {
+    return {state.text, file.parent_path()};
+  } catch (const UsageError& error) {
+    state.fail(error.what());
+  }
 }
 
-template <typename Kind>
-const Kind& kind_of(const Settings& settings, const std::vector<Kind>& kinds) {
-  return *std::ranges::find_if(kinds,
-                               [&](const Kind& kind) { return settings.has(kind.setting.name); });
-}
-
-bool same_plan(const Plan& left, const Plan& right) {
-  return left.settings.same_as(right.settings) && left.database == right.database &&
-         left.other_databases == right.other_databases && left.sinks == right.sinks;
+void check_root(const Settings& root) {
+  constexpr std::size_t shortest_key = 32;
+  if (root.has("secret_key") && root["secret_key"].text.size() < shortest_key) {
+    root["secret_key"].fail(
+        "'secret_key' must be 32 or more random characters, such as the output of: openssl rand "
+        "-base64 32");
+  }
+  if (root.has("console")) {
+    auth::ConsoleOptions::read(root["console"]);
+    return;
+  }
+  for (const char* section : {"databases", "sinks", "sources"}) {
+    if (root.has(section)) continue;
+    root.fail(fmt::format(
+        "The configuration needs the key '{}', or a 'console' in which to set them up.", section));
+  }
 }
 
 }  // namespace
 
+Setup::File::File(std::filesystem::path name, std::string yaml, const Parts& kinds)
+    : path(std::filesystem::absolute(name).lexically_normal()),
+      text(std::move(yaml)),
+      parts(&kinds),
+      settings(config::read_text(text, name, root_setting(kinds))),
+      state(state_location(settings["state"], path)),
+      confinement(settings, path, state.folder()) {
+  check_root(settings);
+}
+
 Setup Setup::load(const std::filesystem::path& file, const Parts& parts, const Setup* previous) {
-  return {config::read_file(file, root_setting(parts)), file, parts, previous};
+  Setup setup(std::make_shared<File>(file, config::read_small_file(file), parts));
+  Builder(setup, previous).build();
+  if (previous != nullptr) setup.previous_ = std::make_shared<Setup>(*previous);
+  return setup;
 }
 
 Setup Setup::parse(std::string_view yaml, const std::string& name, const Parts& parts) {
-  return {config::read_text(yaml, name, root_setting(parts)), name, parts, nullptr};
+  Setup setup(std::make_shared<File>(name, std::string(yaml), parts));
+  Builder(setup, nullptr).build();
+  return setup;
 }
 
-Setup::Setup(Settings settings, const std::filesystem::path& file, const Parts& parts,
-             const Setup* previous)
-    : file_(std::filesystem::absolute(file).lexically_normal()), settings_(std::move(settings)) {
-  const auto unchanged = [&](std::string_view section, const Settings& entry) {
-    return previous != nullptr && previous->settings_[section][entry.name].same_as(entry);
-  };
-  if (settings_["state"].text.find(":/") != std::string::npos) {
-    settings_["state"].fail("The state must be a folder, not a URL.");
-  }
-  for (const Settings& entry : settings_["databases"].children) {
-    databases_[entry.name] =
-        unchanged("databases", entry)
-            ? previous->databases_.at(entry.name)
-            : std::make_shared<db::Database>(entry, file_.parent_path(), parts.drivers);
-  }
-  for (const Settings& entry : settings_["sinks"].children) {
-    const sink::Kind& kind = kind_of(entry, parts.sinks);
-    sinks_[entry.name] = unchanged("sinks", entry) ? previous->sinks_.at(entry.name)
-                                                   : kind.make(entry[kind.setting.name]);
-  }
+Setup Setup::joined(state::Store& store) const { return with(Additions::read(store, vault())); }
 
-  const auto source_names = std::make_shared<std::set<std::string>>();
-  for (const Settings& entry : settings_["sources"].children) source_names->insert(entry.name);
-  for (const Settings& entry : settings_["sources"].children) {
-    if (source_names->contains(entry["renamed_from"].text)) {
-      entry["renamed_from"].fail("A source of that name is still configured.");
-    }
-    std::shared_ptr<Plan> plan = make_plan(entry, parts);
-    plan->source_names = source_names;
-    if (unchanged("sources", entry)) {
-      const std::shared_ptr<Plan> old = previous->plans(entry.name).front();
-      if (same_plan(*old, *plan)) plan = old;
-    }
-    plans_.push_back(std::move(plan));
-  }
+Setup Setup::with(Additions additions) const {
+  Setup setup(file_);
+  setup.additions_ = std::move(additions);
+  setup.is_joined_ = true;
+  Builder(setup, previous_ ? previous_.get() : this).build();
+  return setup;
 }
 
-std::shared_ptr<Plan> Setup::make_plan(const Settings& source, const Parts& parts) const {
+std::shared_ptr<Plan> Setup::make_plan(const Settings& source) const {
   auto plan = std::make_shared<Plan>();
   plan->settings = source;
+  plan->source_names = source_names_;
   const Settings& settings = plan->settings;
-  plan->kind = &kind_of(settings, parts.sources);
-  plan->database = named_by(settings["database"], databases_, "database");
+  plan->kind = &kind_of(settings, parts().sources);
+  plan->database = database_named(settings["database"]);
   plan->kind->validate(settings, plan->database->dialect());
+  std::vector<std::string> topics;
   for (const Settings& name : settings["to"].children) {
-    const NamedSink sink{name.text, named_by(name, sinks_, "sink")};
+    const auto found = sinks_.find(name.text);
+    if (found == sinks_.end()) name.fail(absence("sinks", name.text));
+    const NamedSink sink{name.text, found->second.thing};
     if (std::ranges::count(plan->sinks, sink) > 0) {
       name.fail(fmt::format("The sink '{}' is named twice.", name.text));
     }
     plan->sinks.push_back(sink);
+    const Settings& kafka = (*found->second.settings)["kafka"];
+    if (kafka.has("topic")) topics.push_back(kafka["topic"].text);
   }
   if (plan->sinks.empty()) settings["to"].fail("'to' must name at least one sink.");
   plan->schedule = schedule::Schedule::make(settings);
   plan->flow = flow::make_flow(settings["flow"], plan->database, [&](const Settings& name) {
-    return plan->other_databases.emplace_back(named_by(name, databases_, "database"));
+    return plan->other_databases.emplace_back(database_named(name));
   });
-  plan->encoder = format::Encoder::make(settings.name, settings["message"]);
+  plan->encoder = format::Encoder::make(settings.name, settings["message"], std::move(topics));
   return plan;
+}
+
+std::shared_ptr<db::Database> Setup::database_named(const Settings& name) const {
+  const auto found = databases_.find(name.text);
+  if (found == databases_.end()) name.fail(absence("databases", name.text));
+  return found->second.thing;
+}
+
+std::string Setup::absence(std::string_view section, const std::string& name) const {
+  const std::string_view what = section.substr(0, section.size() - 1);
+  for (const Problem& problem : problems_) {
+    if (problem.section == section && problem.name == name)
+      return fmt::format("The {} '{}' cannot be used. {}", what, name, problem.text);
+  }
+  std::vector<std::string> known;
+  const auto list = [&](const auto& things) {
+    for (const auto& [key, thing] : things) known.push_back(key);
+  };
+  section == "databases" ? list(databases_) : section == "sinks" ? list(sinks_) : list(sources_);
+  const std::string where = section == "sources" ? " in " + file().filename().string() : "";
+  return fmt::format("There is no {} '{}'{}.{}", what, name, where, suggestion(name, known));
 }
 
 std::vector<std::shared_ptr<Plan>> Setup::plans(const std::string& name) const {
   if (name.empty()) return plans_;
-  std::vector<std::string> known;
-  for (const auto& plan : plans_) {
-    if (plan->name() == name) return {plan};
-    known.push_back(plan->name());
+  if (std::ranges::count(patterns_, name, &Pattern::name) == 0) return {plan(name)};
+  std::vector<std::shared_ptr<Plan>> tables;
+  for (const auto& [key, source] : sources_) {
+    if (source.pattern == name) tables.push_back(source.plan);
   }
-  throw UsageError(fmt::format("There is no source '{}' in {}.{}", name, file_.filename().string(),
-                               suggestion(name, known)));
+  return tables.empty() ? std::vector{plan(name)} : tables;
+}
+
+std::shared_ptr<Plan> Setup::plan(const std::string& name) const {
+  if (const auto found = sources_.find(name); found != sources_.end()) return found->second.plan;
+  if (std::ranges::count(patterns_, name, &Pattern::name) == 0 ||
+      std::ranges::count(problems_, name, &Problem::name) > 0) {
+    throw UsageError(absence("sources", name));
+  }
+  throw UsageError(fmt::format(
+      "'{0}' is a pattern. Name the source of one of its tables, as in '{0}.SCHEMA.TABLE'.", name));
+}
+
+std::shared_ptr<Plan> Setup::spare_plan(const std::string& name) const {
+  return make_plan(plan(name)->settings);
+}
+
+std::shared_ptr<db::Database> Setup::database(const std::string& name) const {
+  const auto found = databases_.find(name);
+  if (found == databases_.end()) throw UsageError(absence("databases", name));
+  return found->second.thing;
+}
+
+NamedSink Setup::sink(const std::string& name) const {
+  const auto found = sinks_.find(name);
+  if (found == sinks_.end()) throw UsageError(absence("sinks", name));
+  return {name, found->second.thing};
 }
 
 }  // namespace rowcall::engine

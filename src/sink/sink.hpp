@@ -20,6 +20,10 @@ namespace rowcall::db {
 class Database;
 }
 
+namespace rowcall::db {
+class Database;
+}  // namespace rowcall::db
+
 namespace rowcall::sink {
 
 /// The shipments of one source to one sink, which must arrive in order. Once a stream is halted
@@ -160,6 +164,10 @@ struct Kind {
   Setting setting;
   /// Throws UsageError for settings that cannot work together.
   std::unique_ptr<Sink> (*make)(const Settings& settings) = nullptr;
+  /// In place of `make`, for a kind that names an entry of `databases`.
+  std::unique_ptr<Sink> (*make_with_databases)(
+      const Settings& settings,
+      const std::function<std::shared_ptr<db::Database>(const Settings& name)>& find) = nullptr;
 };
 
 }  // namespace rowcall::sink
