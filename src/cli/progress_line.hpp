@@ -11,7 +11,7 @@ namespace rowcall::cli {
 /// Shows how far a long backlog has come, on one line of standard error, if that is a terminal.
 class ProgressLine {
  public:
-  /// `status` gives what the operation of that name does.
+  /// `status` gives what the operation of that name does, which may be brief.
   explicit ProgressLine(std::function<engine::Json()> status);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;

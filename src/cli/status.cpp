@@ -32,6 +32,8 @@ void print_source(const engine::Json& source) {
     line("Last poll", fmt::format("{} ({:.19}Z)", polls[0].at("summary").get<std::string>(),
                                   polls[0].at("started").get<std::string>()));
   }
+  if (const engine::Json& lag = source.at("lag_seconds"); lag >= 1)
+    line("Behind by", duration_text(std::chrono::seconds(lag.get<std::int64_t>())));
   figure("Rows read", source.at("totals"), "rows");
   figure("Late rows", source.at("totals"), "late");
   figure("Dead letters", source, "dead_letters");

@@ -1,5 +1,7 @@
 #include "core/confidential.hpp"
 
+#include <algorithm>
+
 namespace rowcall {
 namespace {
 
@@ -9,15 +11,25 @@ constexpr std::string_view closing_mark = "›";
 }  // namespace
 
 std::string confidential(std::string_view text) {
-  std::string marked(opening_mark);
+  return std::string(opening_mark).append(revealed(text)).append(closing_mark);
+}
+
+std::string confidential(const Tuple& place) {
+  const bool has_words = std::ranges::any_of(place, [](const Datum& datum) {
+    return datum.type == Type::text || datum.type == Type::binary || datum.type == Type::json;
+  });
+  return has_words ? confidential(display(place)) : display(place);
+}
+
+std::string revealed(std::string_view text) {
+  std::string plain;
   for (const char byte : text) {
-    marked += byte;
+    plain += byte;
     // Tested as it grows, since dropping one mark may join the halves of another.
-    const std::string_view inside = std::string_view(marked).substr(opening_mark.size());
-    if (inside.ends_with(opening_mark) || inside.ends_with(closing_mark))
-      marked.resize(marked.size() - closing_mark.size());
+    if (plain.ends_with(opening_mark) || plain.ends_with(closing_mark))
+      plain.resize(plain.size() - closing_mark.size());
   }
-  return marked.append(closing_mark);
+  return plain;
 }
 
 std::string concealed(std::string_view text) {

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/error.hpp"
+#include <algorithm>
+#include <array>
+
+#include "core/confidential.hpp"
 #include "core/json_text.hpp"
 #include "core/json_view.hpp"
 #include "core/text.hpp"
@@ -45,6 +48,18 @@ std::string sentence(std::string_view text) {
     if (std::string_view(".?!").find(line.back()) == std::string_view::npos) joined += '.';
   }
   return joined;
+}
+
+Error answered(std::string_view who, const Error& said, std::string_view sqlstate) {
+  // Connections, rights, transactions, syntax and names, and the server's own troubles.
+  constexpr std::array<std::string_view, 18> plain_classes{"08", "0A", "25", "28", "37", "3D",
+                                                           "3F", "40", "42", "53", "54", "55",
+                                                           "57", "58", "70", "HY", "IM", "S0"};
+  const bool is_plain = said.kind() != ErrorKind::bad_data &&
+                        std::ranges::count(plain_classes, sqlstate.substr(0, 2)) > 0;
+  return {said.kind(),
+          fmt::format("{} answered: {}", who, is_plain ? said.what() : confidential(said.what())),
+          said.code()};
 }
 
 void require_whole(const Page& page) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.hpp"
 #include "db/connection.hpp"
 
 // What the drivers share.
@@ -16,6 +17,10 @@ std::string subject(std::string_view database_name);
 
 /// `text` on one line and with a full stop, for what a database or its library said.
 std::string sentence(std::string_view text);
+
+/// "Database 'clinic' answered: ...", for an error whose message is the server's own. That is
+/// marked as confidential unless `sqlstate` shows it to be about the statement or the server.
+Error answered(std::string_view who, const Error& said, std::string_view sqlstate);
 
 /// The most memory for a result that is held whole rather than streamed.
 inline constexpr std::size_t max_whole_result = std::size_t{1} << 30U;

@@ -77,84 +77,52 @@ Database::Database(const Settings& settings, const std::filesystem::path& folder
                    std::span<const Driver> drivers)
     : name_(settings.name),
       connector_(driver_for(settings["url"], drivers).make(settings, folder)),
-      max_connections_(settings["max_connections"].integer()),
-      timeout_(settings["timeout"].duration()) {}
+      timeout_(settings["timeout"].duration()),
+      places_(settings["max_connections"].integer()) {}
 
 std::unique_ptr<Connection> Database::connect(const Deadline& deadline) {
   return connector_->connect(deadline.within(timeout_));
 }
 
-Database::Lease Database::lease(const Deadline& deadline) {
-  std::unique_ptr<Connection> connection = take_place(deadline.within(timeout_));
+Database::Lease Database::lease_for(Places::Use use, const Deadline& deadline) {
+  const std::optional<Places::Place> place = places_.take(use, deadline.within(timeout_));
+  if (!place && !deadline.cancelled()) {
+    throw Error(
+        ErrorKind::transient,
+        fmt::format(
+            "{} has no free connection: its max_connections is {}, and none came free in time.",
+            subject(name_), load().most),
+        "timeout");
+  }
+  std::unique_ptr<Connection> connection;
   try {
-    if (connection && !connection->reusable()) connection.reset();
+    if (deadline.cancelled()) deadline.check(subject(name_));
+    connection = take_idle();
     if (!connection) connection = connect(deadline);
   } catch (...) {
-    give_back(nullptr);
+    if (place) places_.give_back(*place);
     throw;
   }
-  return {connection.release(),
-          [this](Connection* used) { give_back(std::unique_ptr<Connection>(used)); }};
+  places_.begin_use(*place);
+  return {connection.release(), [this, taken = *place](Connection* used) {
+            keep_idle(std::unique_ptr<Connection>(used));
+            places_.give_back(taken);
+          }};
 }
 
-Database::Lease Database::lease_for_long(const Deadline& deadline) {
-  {
-    std::unique_lock lock(mutex_);
-    const auto has_place = [&] {
-      return leased_for_long_ + 1 < std::max<std::size_t>(max_connections_, 2);
-    };
-    if (!long_lease_ended_.wait_for(lock, deadline.stop_token(), timeout_, has_place)) {
-      deadline.check(subject(name_));
-      throw none_free();
-    }
-    ++leased_for_long_;
-  }
-  const std::shared_ptr<void> place(nullptr, [this](void* /*nothing*/) {
-    const std::lock_guard lock(mutex_);
-    --leased_for_long_;
-    long_lease_ended_.notify_one();
-  });
-  Lease leased = lease(deadline);
-  auto give_back = [place, inner = leased.get_deleter()](Connection* used) { inner(used); };
-  return {leased.release(), std::move(give_back)};
-}
-
-Error Database::none_free() const {
-  return {ErrorKind::transient,
-          fmt::format(
-              "{} has no free connection: its max_connections is {}, and none came free in time.",
-              subject(name_), max_connections_),
-          "timeout"};
-}
-
-std::unique_ptr<Connection> Database::take_place(const Deadline& deadline) {
+std::unique_ptr<Connection> Database::take_idle() {
   std::unique_lock lock(mutex_);
-  std::condition_variable_any turn;
-  const auto place = queue_.insert(queue_.end(), &turn);
-  const bool served = turn.wait_for(lock, deadline.stop_token(), deadline.remaining(), [&] {
-    return place == queue_.begin() && leased_ < max_connections_;
-  }) && !deadline.cancelled();
-  queue_.erase(place);
-  leased_ += served ? 1 : 0;
-  call_next();
-  if (!served && deadline.cancelled()) deadline.check(subject(name_));
-  if (!served) throw none_free();
   if (idle_.empty()) return nullptr;
   std::unique_ptr<Connection> connection = std::move(idle_.back());
   idle_.pop_back();
-  return connection;
+  lock.unlock();
+  return connection->reusable() ? std::move(connection) : nullptr;
 }
 
-void Database::give_back(std::unique_ptr<Connection> connection) {
-  if (connection && !connection->reusable()) connection.reset();
+void Database::keep_idle(std::unique_ptr<Connection> connection) {
+  if (!connection->reusable()) return;
   const std::lock_guard lock(mutex_);
-  if (connection) idle_.push_back(std::move(connection));
-  --leased_;
-  call_next();
-}
-
-void Database::call_next() {
-  if (!queue_.empty() && leased_ < max_connections_) queue_.front()->notify_one();
+  idle_.push_back(std::move(connection));
 }
 
 std::shared_ptr<const Census> Database::census_after(Time moment, const Deadline& deadline) {
@@ -186,7 +154,7 @@ std::shared_ptr<const Census> Database::census_after(Time moment, const Deadline
 }
 
 std::shared_ptr<const Census> Database::take_census(const Deadline& deadline) {
-  const Lease connection = lease(deadline);
+  const Lease connection = lease_for(Places::Use::common, deadline);
   const Time start = now();
   return std::make_shared<const Census>(
       Census{start, dialect().open_transactions(*connection, deadline)});

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <functional>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -12,6 +11,7 @@
 #include "core/settings.hpp"
 #include "db/connection.hpp"
 #include "db/dialect.hpp"
+#include "db/places.hpp"
 
 namespace rowcall::db {
 
@@ -59,10 +59,12 @@ class Database {
 
   /// Waits in turn for a free connection, for no longer than `timeout`. The database must outlive
   /// the lease.
-  Lease lease(const Deadline& deadline);
+  Lease lease(const Deadline& deadline) { return lease_for(Places::Use::brief, deadline); }
   /// The same, for a transaction that lasts while sinks work. Such leases leave one connection to
   /// the others, which their own look-ups may need.
-  Lease lease_for_long(const Deadline& deadline);
+  Lease lease_for_long(const Deadline& deadline) {
+    return lease_for(Places::Use::lasting, deadline);
+  }
   /// A connection outside the pool, for listening.
   std::unique_ptr<Connection> connect(const Deadline& deadline);
 
@@ -70,30 +72,23 @@ class Database {
   /// The caller must hold no lease.
   std::shared_ptr<const Census> census_after(Time moment, const Deadline& deadline);
 
+  Places::Load load() const { return places_.load(); }
+
  private:
-  /// Waits its turn for a place in the pool. Gives the idle connection that came with it, if any.
-  std::unique_ptr<Connection> take_place(const Deadline& deadline);
-  /// Needs the mutex.
-  void call_next();
-  Error none_free() const;
-  /// Frees a place. `connection` may be null.
-  void give_back(std::unique_ptr<Connection> connection);
+  Lease lease_for(Places::Use use, const Deadline& deadline);
+  /// One that is idle and still works, if there is any.
+  std::unique_ptr<Connection> take_idle();
+  void keep_idle(std::unique_ptr<Connection> connection);
   std::shared_ptr<const Census> take_census(const Deadline& deadline);
 
   std::string name_;
   std::unique_ptr<Connector> connector_;
-  std::size_t max_connections_;
   Duration timeout_;
+  Places places_;
 
   std::mutex mutex_;
-  std::condition_variable_any long_lease_ended_;
   std::condition_variable_any counted_;
   std::vector<std::unique_ptr<Connection>> idle_;
-  std::size_t leased_ = 0;
-  std::size_t leased_for_long_ = 0;
-  /// Those who wait for a place, oldest first. Only the first is woken, since they may be
-  /// thousands.
-  std::list<std::condition_variable_any*> queue_;
   std::shared_ptr<const Census> census_;
   bool counting_ = false;
 };

@@ -4,11 +4,21 @@
 
 #include <utility>
 
+#include "engine/status.hpp"
 #include "telemetry/log.hpp"
 
 namespace rowcall::engine {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+/// Of the oldest page that sinks have yet to settle.
+Duration age_of(const Courier::View& view) {
+  return view.oldest ? now() - *view.oldest : Duration{};
+}
+
+}  // namespace
 
 class Runner::Turn {
  public:
@@ -25,7 +35,8 @@ class Runner::Turn {
     runner.commands_waiting_ -= command;
     runner.turn_taken_ = true;
     if (!runner.stopping_) runner.interruption_ = {};
-    stop_ = Deadline(runner.interruption_.get_token());
+    interruption_ = runner.interruption_;
+    stop_ = Deadline(interruption_.get_token());
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
@@ -37,9 +48,11 @@ class Runner::Turn {
   }
 
   const Deadline& stop() const { return stop_; }
+  const std::stop_source& interruption() const { return interruption_; }
 
  private:
   Runner& runner_;
+  std::stop_source interruption_{std::nostopstate};
   Deadline stop_;
 };
 
@@ -56,9 +69,9 @@ Runner::Runner(std::shared_ptr<const Plan> plan, state::Store& store, Workers& w
         const std::lock_guard lock(mutex_);
         wake();
       }) {
-  const state::Summary summary = store.summary(plan_->name());
-  on_ = summary.switched_on.value_or(plan_->settings["enabled"].boolean());
-  health_ = Health::unpack(summary.status);
+  Status saved = saved_status(*plan_, store.summary(plan_->name()));
+  on_ = saved.on;
+  health_ = std::move(saved.health);
   saved_problem_ = health_.gist();
 }
 
@@ -70,6 +83,11 @@ Runner::~Runner() {
 void Runner::await_stop() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !working_; });
+}
+
+bool Runner::has_stopped() const {
+  const std::lock_guard lock(mutex_);
+  return stopping_ && !working_;
 }
 
 void Runner::request_stop() {
@@ -127,7 +145,7 @@ void Runner::work() {
       break;
     }
     lock.unlock();
-    attempt(Turn(*this, Turn::By::schedule).stop());
+    attempt(Turn(*this, Turn::By::schedule));
     lock.lock();
   }
   if (stopping_) {
@@ -142,7 +160,7 @@ void Runner::work() {
   changed_.notify_all();
 }
 
-void Runner::attempt(const Deadline& stop) {
+void Runner::attempt(const Turn& turn) {
   std::unique_lock lock(mutex_);
   if (!on_ || stopping_ || time_to_next_poll() > Duration::zero()) return;
   const Time began = calendar_now();
@@ -151,17 +169,48 @@ void Runner::attempt(const Deadline& stop) {
   const auto mode = health_.error ? Poller::Mode::probing : Poller::Mode::scheduled;
   lock.unlock();
 
-  const Poller::Result result = polls ? poll(mode, stop) : poller_.start(stop);
+  const db::Borrower::Visit visit(borrower_, turn.interruption());
+  const Poller::Result result = polls ? poll(mode, turn.stop()) : poller_.start(turn.stop());
   record(result, false);
 
   lock.lock();
+  if (visit.was_evicted() && result.error) {
+    nudged_ |= polls;
+    return;
+  }
   started_ |= polls || !result.error;
   last_began_ = began;
-  if (is_due) due_ = plan_->schedule->next(began, calendar_now());
 }
 
 Poller::Result Runner::poll(Poller::Mode mode, const Deadline& stop) {
-  return poller_.poll(mode, stop, [this] { record({.polled = true}, false); });
+  const Time began = calendar_now();
+  const Time started = now();
+  const Duration in_flight = age_of(poller_.view());
+  std::unique_lock lock(mutex_);
+  health_.arrears.begin_poll(std::min(began - in_flight, scheduled_ ? due_ : began));
+  lock.unlock();
+
+  Poller::Result result = poller_.poll(mode, stop, [this] { record({.polled = true}, false); });
+  const Arrears::Left left = left_by(result);
+
+  lock.lock();
+  health_.arrears.end_poll(began, left);
+  ++counts_.polls;
+  counts_.polling += now() - started;
+  if (mode != Poller::Mode::asked && began >= due_ && !stop.cancelled())
+    due_ = plan_->schedule->next(began, calendar_now());
+  return result;
+}
+
+Arrears::Left Runner::left_by(const Poller::Result& result) {
+  const Courier::View view = poller_.view();
+  const std::int64_t rows = view.done.rows - view.done.late;
+  const bool moved = std::exchange(rows_at_last_poll_, rows) != rows;
+  const source::Condition condition = poller_.condition().value_or(source::Condition{});
+  if (result.error || result.backlog || view.trouble || !condition.fault.empty())
+    return Arrears::Left::rows;
+  if (!result.waiting && condition.held_by.empty()) return Arrears::Left::nothing;
+  return moved && !condition.held_by.empty() ? Arrears::Left::newer_rows : Arrears::Left::rows;
 }
 
 void Runner::record(const Poller::Result& result, bool save) {
@@ -171,6 +220,7 @@ void Runner::record(const Poller::Result& result, bool save) {
     if (poller_.condition()) health_.condition = *poller_.condition();
     retry_at_.reset();
     if (result.error) {
+      ++counts_.errors;
       health_.condition.held_by.clear();
       const Duration pause =
           result.retry_at_once ? Duration{} : backoff_.next(result.error->kind());
@@ -204,22 +254,45 @@ void Runner::announce() {
   const std::lock_guard lock(mutex_);
   if (stopping_) return;
   if (std::exchange(announced_, problem) != problem) {
-    problem.empty() ? log::info(fmt::format("{}: Working again.", plan_->name()))
-                    : log::error(fmt::format("{}: {}", plan_->name(), problem));
+    if (!problem.empty()) health_.last_problem = {calendar_now(), problem};
+    problem.empty() ? log::info(plan_->name(), "Working again.")
+                    : log::error(plan_->name(), problem);
   }
   if (std::exchange(announced_holder_, holder) != holder && !holder.empty()) {
-    log::info(
-        fmt::format("{}: Rows are waiting for the transaction of {}.", plan_->name(), holder));
+    log::info(plan_->name(), fmt::format("Rows are waiting for the transaction of {}.", holder));
   }
 }
 
 Runner::Status Runner::status() const {
   const Courier::View view = poller_.view();
   const std::lock_guard lock(mutex_);
-  Status status{on_, turn_taken_ || view.busy, health_};
+  Status status{on_, turn_taken_ || view.busy, health_, {}, history_};
+  if (scheduled_ && on_) {
+    const Time calendar = calendar_now();
+    const Time since = std::min(due_, health_.arrears.since().value_or(due_));
+    status.lag = std::max(calendar - since, age_of(view));
+  }
   if (view.trouble) status.health.error = view.trouble->error;
   if (status.health.condition.fault.empty()) status.health.condition.fault = listening_fault_;
   return status;
+}
+
+Runner::Counts Runner::counts() const {
+  Courier::View view = poller_.view();
+  const std::lock_guard lock(mutex_);
+  Counts counts = counts_;
+  counts.done = view.done;
+  counts.sinks = std::move(view.sinks);
+  counts.sinks.resize(plan_->sinks.size());
+  return counts;
+}
+
+void Runner::sample() {
+  const Status current = status();
+  auto longer = std::make_shared<History>(*current.history);
+  longer->add(now(), poller_.view().done.rows, current.lag.value_or(Duration{}));
+  const std::lock_guard lock(mutex_);
+  history_ = std::move(longer);
 }
 
 Runner::Report Runner::poll_now() {
@@ -282,6 +355,7 @@ void Runner::switch_to(bool on) {
   record({}, true);
   const std::lock_guard lock(mutex_);
   on_ = on;
+  health_.arrears = Arrears();
   due_ = plan_->schedule->first(calendar_now());
 }
 

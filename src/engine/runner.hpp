@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "engine/health.hpp"
+#include "engine/history.hpp"
 #include "engine/poller.hpp"
 
 namespace rowcall::engine {
@@ -25,6 +26,24 @@ class Runner {
     bool on = false;
     bool polling = false;
     Health health;
+    /// How long work that is due has been left undone. Empty unless it is on and being run.
+    std::optional<Duration> lag;
+    /// Never null.
+    std::shared_ptr<const History> history = std::make_shared<History>();
+
+    /// For another instance.
+    std::string pack() const;
+    static Status unpack(const std::string& packed);
+  };
+
+  /// What this runner has done.
+  struct Counts {
+    state::Tally done;
+    std::int64_t polls = 0;
+    Duration polling{};
+    std::int64_t errors = 0;
+    /// In the plan's order.
+    std::vector<SinkCounts> sinks;
   };
 
   Runner(std::shared_ptr<const Plan> plan, state::Store& store, Workers& workers);
@@ -33,6 +52,9 @@ class Runner {
 
   const Plan& plan() const { return *plan_; }
   Status status() const;
+  Counts counts() const;
+  /// Adds a point to the history.
+  void sample();
 
   /// Polls on the schedule from now on, whenever the source is on.
   void follow_schedule();
@@ -43,6 +65,8 @@ class Runner {
   /// Begins to stop for good, and returns at once.
   void request_stop();
   void await_stop();
+  /// Whether a stop has been asked for and is complete.
+  bool has_stopped() const;
 
   // The commands. Each throws Error.
   Report poll_now();
@@ -60,8 +84,9 @@ class Runner {
   Duration time_to_next_poll();
 
   void work();
-  void attempt(const Deadline& stop);
+  void attempt(const Turn& turn);
   Poller::Result poll(Poller::Mode mode, const Deadline& stop);
+  Arrears::Left left_by(const Poller::Result& result);
   /// Notes a result, logs what has changed, and saves it now and then or if `save` is set.
   void record(const Poller::Result& result, bool save);
   void announce();
@@ -94,7 +119,12 @@ class Runner {
   std::string saved_problem_;
   Time saved_at_{};
   bool unsaved_ = false;
+  Counts counts_;
+  /// The rows in order that were done when the last poll ended.
+  std::int64_t rows_at_last_poll_ = 0;
+  std::shared_ptr<const History> history_ = std::make_shared<History>();
 
+  db::Borrower borrower_;
   Poller poller_;
   Workers::Alarm alarm_;
 };

@@ -128,8 +128,8 @@ void Link::fail(const Wait& wait, MYSQL_STMT* statement) {
   unsigned number = is_own ? mysql_errno(handle()) : mysql_stmt_errno(statement);
   const std::string said = sentence(is_own ? mysql_error(handle()) : mysql_stmt_error(statement));
   if (!ends_connection(number)) {
-    throw sorted_error(number, is_own ? mysql_sqlstate(handle()) : mysql_stmt_sqlstate(statement),
-                       fmt::format("{} answered: {}", who, said));
+    const char* sqlstate = is_own ? mysql_sqlstate(handle()) : mysql_stmt_sqlstate(statement);
+    throw answered(who, sorted_error(number, sqlstate, said), sqlstate);
   }
   close();
   if (number == CR_SSL_CONNECTION_ERROR) number = CR_SERVER_LOST;

@@ -133,12 +133,12 @@ Error Link::failure(SQLSMALLINT type, SQLHANDLE failed) {
   if (records.empty()) records.push_back({.state = "HY000"});
   if (!connected_) return connect_failure(records, target_);
 
-  Error error = sorted(records.front(), target_,
-                       fmt::format("{} answered: {}", who(), account_of(records, target_)));
+  const Diagnostic& cause = records.front();
+  Error error = answered(who(), sorted(cause, target_, account_of(records, target_)), cause.state);
   conflicted_ = conflicted_ || error.code() == conflict_code;
   SQLUINTEGER dead = SQL_CD_FALSE;
   SQLGetConnectAttr(handle(), SQL_ATTR_CONNECTION_DEAD, &dead, 0, nullptr);
-  if (dead != SQL_CD_TRUE && !records.front().state.starts_with("08")) return error;
+  if (dead != SQL_CD_TRUE && !cause.state.starts_with("08")) return error;
   broken_ = true;
   return {ErrorKind::transient, error.what(), error.code()};
 }

@@ -74,7 +74,7 @@ Error error_of(const PGresult* result, std::string_view who) {
   // Hints about a statement's text name columns and functions; others may quote values.
   const char* hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
   if (hint != nullptr && code.starts_with("42")) said += fmt::format("\n{}", hint);
-  return sorted_error(code, fmt::format("{} answered: {}", who, sentence(said)));
+  return answered(who, sorted_error(code, sentence(said)), code);
 }
 
 Error connect_error(std::string_view account, const Target& target) {

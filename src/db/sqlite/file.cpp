@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/confidential.hpp"
 #include "core/error.hpp"
 #include "db/adapter.hpp"
 
@@ -143,11 +144,14 @@ void File::check(int code) const {
   if (code == SQLITE_INTERRUPT || deadline_.cancelled()) deadline_.check(who());
   require_undisturbed();
   const bool about_the_file = code == SQLITE_CANTOPEN || code == SQLITE_NOTADB;
-  throw Error(
-      kind_of(code),
-      fmt::format("{}{} answered: {}", who(), about_the_file ? " at " + target_.path.string() : "",
-                  sentence(sqlite3_errmsg(handle()))),
-      std::to_string(sqlite3_extended_errcode(handle())));
+  std::string said = sentence(sqlite3_errmsg(handle()));
+  // SQLite's functions put a value in single quotes; RAISE may say anything.
+  if (kind_of(code) == ErrorKind::bad_data || said.find('\'') != std::string::npos)
+    said = confidential(said);
+  throw Error(kind_of(code),
+              fmt::format("{}{} answered: {}", who(),
+                          about_the_file ? " at " + target_.path.string() : "", said),
+              std::to_string(sqlite3_extended_errcode(handle())));
 }
 
 std::string File::contents_stamp() const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/confidential.hpp"
 #include "core/error.hpp"
 #include "core/packing.hpp"
 
@@ -41,7 +42,8 @@ Id parse_id(Value value) {
   }
   if (!whole) {
     throw Error(ErrorKind::bad_setup,
-                fmt::format("The watermark holds '{}', which is no whole number.", display(value)));
+                fmt::format("The watermark holds '{}', which is no whole number.",
+                            confidential(display(value))));
   }
   return static_cast<Id>(negative ? -id : id);
 }

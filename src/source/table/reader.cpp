@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/confidential.hpp"
 #include "core/error.hpp"
 #include "core/message.hpp"
 #include "core/text.hpp"
@@ -163,7 +164,7 @@ void Reader::complete_last_tie(Scan& scan, db::Connection& connection, Detail de
                 fmt::format("More than {} of rows in {} have {} {}, and there is no primary key to "
                             "page them by. Name columns that are unique in 'key'.",
                             size_text(max_message_bytes), layout_.name, layout_.order_text(),
-                            display(last)));
+                            confidential(last)));
   }
   if (tie.page.columns() != scan.page.columns()) {
     throw Error(ErrorKind::transient, "The table's columns changed while it was being read.");

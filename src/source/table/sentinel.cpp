@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/confidential.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "source/seen.hpp"
@@ -90,7 +91,7 @@ void Sentinel::verify_storage(const Deadline& deadline) {
         fmt::format(
             "{} {}, and its rows up to {} {} are not those that were read. {}", layout.name,
             moved ? "is now on another server or in another file" : "was truncated or made anew",
-            layout.order_text(), display(position_), remedy()));
+            layout.order_text(), confidential(position_), remedy()));
   }
   if (refreshes) refreshed_at_ = now();
   if (!present.empty() && present.first(0) == position_.front().view()) remember(present);
@@ -149,14 +150,14 @@ void Sentinel::inspect_top(const Deadline& deadline) {
           "A row has appeared in {} at {} {}, which is not above the position {}, so it is not "
           "read. If it only began to match again, the next new row clears this. If the numbers "
           "were reset: {}",
-          layout.name, layout.order_text(), display(place), display(position_), remedy());
+          layout.name, layout.order_text(), confidential(place), confidential(position_), remedy());
       return;
     }
     throw Error(ErrorKind::bad_setup,
                 fmt::format("New rows are arriving in {} at {} {}, which is not above the position "
                             "{}: the table was restored or its numbers were reset. {}",
-                            layout.name, layout.order_text(), display(place), display(position_),
-                            remedy()));
+                            layout.name, layout.order_text(), confidential(place),
+                            confidential(position_), remedy()));
   }
   suspicious_ = false;
   top_below_ = place;
@@ -167,7 +168,7 @@ void Sentinel::inspect_top(const Deadline& deadline) {
   top_doubt_ = fmt::format(
       "The position is {} {}, but the newest row of {} is {}, so new rows may not be read. If the "
       "newest rows were only deleted, the next one clears this. If not: {}",
-      layout.order_text(), display(position_), layout.name, display(place), remedy());
+      layout.order_text(), confidential(position_), layout.name, confidential(place), remedy());
 }
 
 void Sentinel::inspect_bottom(const Deadline& deadline) {
@@ -182,7 +183,7 @@ void Sentinel::inspect_bottom(const Deadline& deadline) {
   bottom_doubt_ = fmt::format(
       "A row has arrived in {} with {} {}, below the position {} and all that is watched, so it is "
       "not read. The watermark must only go up. {}",
-      layout.name, layout.order_text(), display(*lower), display(position_), remedy());
+      layout.name, layout.order_text(), confidential(*lower), confidential(position_), remedy());
 }
 
 void Sentinel::remember(const Scan& rows) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/confidential.hpp"
 #include "source/table/follower.hpp"
 #include "source/table/prints.hpp"
 #include "source/table/window.hpp"
@@ -99,7 +100,7 @@ class WindowFollower final : public Follower {
     condition.fault = fmt::format(
         "New rows of {} keep arriving below the position {}, where they are found only if they "
         "come within {} of the last. The watermark {} must only go up; in text, 10 sorts below 9.",
-        layout.name, display(track_.position), duration_text(track_.late_window),
+        layout.name, confidential(track_.position), duration_text(track_.late_window),
         layout.order.front());
   }
   void save(Packer& packer) const override {
