@@ -105,6 +105,8 @@ export interface Entry {
   origin: Origin;
   version: number;
   settings: Branch;
+  /** Why it cannot be used. */
+  problem?: string | null;
 }
 
 /** Unsaved entries, laid over the saved ones for one request. */

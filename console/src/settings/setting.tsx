@@ -6,7 +6,6 @@ import type { Declaration } from "../api/types";
 import { labelOf } from "../lib/words";
 import { CodeField } from "../ui/code";
 import {
-  type Bound,
   CheckField,
   type FieldProps,
   Hint,
@@ -80,12 +79,13 @@ const namesIn = (text: string) =>
     .filter(Boolean);
 
 /** One name or several, as a text with commas. */
-export function useNames(slot: Slot): Bound {
+export function useNames(slot: Slot) {
   const [typed, setTyped] = useState("");
   const held = slot.names.join(", ");
   return {
+    name: slot.path,
     value: namesIn(typed).join(", ") === held ? typed : held,
-    onChange: (text) => {
+    onChange: (text: string) => {
       setTyped(text);
       slot.setNames(namesIn(text));
     },

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 
-import type { Branch, Tree } from "../api/types";
+import type { Branch, Section, Tree } from "../api/types";
 
 type Change = (old: Tree | undefined) => Tree | undefined;
 
@@ -20,6 +20,8 @@ export class Slot {
     readonly value: Tree | undefined,
     /** Left out for a slot that is only read. */
     readonly update: (change: Change) => void = () => {},
+    /** The section and the keys that lead here, with dots. */
+    readonly path = "",
   ) {}
 
   get given() {
@@ -38,7 +40,11 @@ export class Slot {
 
   /** For a control. An empty text removes the setting. */
   get bound() {
-    return { value: this.text, onChange: (text: string) => this.set(text || undefined) };
+    return {
+      name: this.path,
+      value: this.text,
+      onChange: (text: string) => this.set(text || undefined),
+    };
   }
 
   set(value: Tree | undefined) {
@@ -50,34 +56,43 @@ export class Slot {
   }
 
   at(key: string): Slot {
-    return new Slot(entryOf(this.value, key), (change) =>
-      this.update((old) => {
-        const value = change(entryOf(old, key));
-        if (value !== undefined) return { ...branchOf(old), [key]: value };
-        return Object.fromEntries(Object.entries(branchOf(old)).filter(([name]) => name !== key));
-      }),
+    return new Slot(
+      entryOf(this.value, key),
+      (change) =>
+        this.update((old) => {
+          const value = change(entryOf(old, key));
+          if (value !== undefined) return { ...branchOf(old), [key]: value };
+          return Object.fromEntries(Object.entries(branchOf(old)).filter(([name]) => name !== key));
+        }),
+      `${this.path}.${key}`,
     );
   }
 
   /** This slot, but removed when its last entry or item is. */
   get pruned(): Slot {
-    return new Slot(this.value, (change) =>
-      this.update((old) => {
-        const value = change(old);
-        return typeof value === "object" && Object.keys(value).length === 0 ? undefined : value;
-      }),
+    return new Slot(
+      this.value,
+      (change) =>
+        this.update((old) => {
+          const value = change(old);
+          return typeof value === "object" && Object.keys(value).length === 0 ? undefined : value;
+        }),
+      this.path,
     );
   }
 
   get items(): Slot[] {
     return listOf(this.value).map(
       (item, index) =>
-        new Slot(item, (change) =>
-          this.update((old) =>
-            listOf(old)
-              .flatMap((one, at) => (at === index ? [change(one)] : [one]))
-              .filter((one) => one !== undefined),
-          ),
+        new Slot(
+          item,
+          (change) =>
+            this.update((old) =>
+              listOf(old)
+                .flatMap((one, at) => (at === index ? [change(one)] : [one]))
+                .filter((one) => one !== undefined),
+            ),
+          `${this.path}.${index + 1}`,
         ),
     );
   }
@@ -96,9 +111,9 @@ export class Slot {
   }
 }
 
-export function useSlot(initial: Tree): Slot {
+export function useSlot(section: Section, initial: Tree): Slot {
   const [value, update] = useState<Tree | undefined>(initial);
-  return new Slot(value, update);
+  return new Slot(value, update, section);
 }
 
 /** `wanted`, with a number after it if that is taken. */

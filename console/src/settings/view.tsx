@@ -1,5 +1,5 @@
 import type { Entry, Origin, Tree } from "../api/types";
-import { Notice } from "../ui/notice";
+import { Notice, Problem } from "../ui/notice";
 
 export function OriginBadge({ origin }: { origin: Origin }) {
   return <span class="badge">{origin === "file" ? "The file" : "The console"}</span>;
@@ -33,6 +33,7 @@ export function SettingsView({ entry }: { entry: Entry }) {
           These settings come from the configuration file, and can be changed only there.
         </Notice>
       )}
+      <Problem error={entry.problem} />
       <Outline tree={entry.settings} />
     </div>
   );

@@ -4,6 +4,7 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../lib/action";
 import { Button } from "./button";
 import { Problem } from "./notice";
+import { Refusal } from "./refusal";
 
 interface DialogProps {
   title: string;
@@ -64,7 +65,7 @@ export function Ask<Result>(props: AskProps<Result>) {
   return (
     <Dialog {...dialog}>
       <Form class="stack" onSubmit={action.run}>
-        {children}
+        <Refusal.Provider value={action.error}>{children}</Refusal.Provider>
         <Problem error={action.error} />
         <div class="row">
           {extra}

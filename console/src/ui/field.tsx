@@ -2,6 +2,7 @@ import type { ComponentChildren, InputHTMLAttributes } from "preact";
 import { useId } from "preact/hooks";
 
 import { Icon } from "./icon";
+import { useComplaint } from "./refusal";
 
 export interface FieldProps {
   label: string;
@@ -10,6 +11,8 @@ export interface FieldProps {
   /** Its share of a row of `.fields`. All of it by default. */
   width?: "third" | "half" | "most";
   required?: boolean;
+  /** The setting that it shows, as `Slot.path` names it. */
+  name?: string;
 }
 
 /** What a control shows, and how it changes that. */
@@ -30,7 +33,8 @@ export function Hint({ id, text }: { id?: string; text?: string }) {
 interface ControlProps {
   id: string;
   required?: boolean;
-  "aria-describedby"?: string;
+  "aria-describedby": string;
+  "aria-invalid": boolean;
 }
 
 /** Ties a label and a hint to the control that `children` makes. */
@@ -38,12 +42,18 @@ export function Field(
   props: FieldProps & { children: (control: ControlProps) => ComponentChildren },
 ) {
   const id = useId();
-  const hint = props.hint ? `${id}-hint` : undefined;
+  const hint = `${id}-hint`;
+  const complaint = useComplaint(props.name, id);
   return (
-    <div class={`field ${props.width ?? ""}`}>
+    <div class={`field ${props.width ?? ""} ${complaint ? "refused" : ""}`}>
       <label for={id}>{props.label}</label>
-      {props.children({ id, required: props.required, "aria-describedby": hint })}
-      <Hint id={hint} text={props.hint} />
+      {props.children({
+        id,
+        required: props.required,
+        "aria-describedby": hint,
+        "aria-invalid": !!complaint,
+      })}
+      <Hint id={hint} text={complaint ?? props.hint} />
     </div>
   );
 }
@@ -66,9 +76,10 @@ export function Input({ onChange, problem = "", ...input }: InputProps) {
   );
 }
 
-export function TextField({ label, hint, width, required, ...input }: FieldProps & InputProps) {
+export function TextField(props: FieldProps & InputProps) {
+  const { label, hint, width, required, name, ...input } = props;
   return (
-    <Field {...{ label, hint, width, required }}>
+    <Field {...{ label, hint, width, required, name }}>
       {(control) => <Input {...control} {...input} />}
     </Field>
   );

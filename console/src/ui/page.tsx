@@ -91,7 +91,8 @@ export function Section(props: {
     <section
       class={`section ${props.full ? "full" : ""}`}
       onFocusOut={({ currentTarget, relatedTarget }) => {
-        if (!currentTarget.contains(relatedTarget as Node | null)) props.onLeave?.();
+        if (document.hasFocus() && !currentTarget.contains(relatedTarget as Node | null))
+          props.onLeave?.();
       }}
     >
       <header>

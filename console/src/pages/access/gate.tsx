@@ -44,10 +44,10 @@ export function LogIn({ needsSetup, onSession }: Props & { needsSetup: boolean }
       {needsSetup && (
         <>
           <p class="faint">
-            There is no admin yet, and no default password. Open the one-time link that rowcall
-            printed when it started, or run:
+            There is no admin yet, and no default password. This command prints a one-time link that
+            makes one:
           </p>
-          <TextBlock label="Command" text="rowcall user add NAME --role admin" />
+          <TextBlock label="Command" text="rowcall user invite" />
         </>
       )}
       <Form class="stack" onSubmit={logIn.run}>

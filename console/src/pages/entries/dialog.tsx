@@ -26,7 +26,7 @@ export function EntryDialog(props: {
   const noun = nouns[section];
   const [typed, setName] = useState("");
   const name = entry?.name ?? typed.trim();
-  const slot = useSlot(entry?.settings ?? {});
+  const slot = useSlot(section, entry?.settings ?? {});
   const values = slot.value ?? {};
   const test = useAction(() => {
     const tried = name || `new ${noun}`;
@@ -77,7 +77,7 @@ export function RemoveDialog(props: {
     >
       <p>
         {section === "sources"
-          ? "It stops at once. Its position and dead letters are kept, and a new source of the same name takes them up."
+          ? "It stops at once, and its position is forgotten. Retry or drop any dead letters first."
           : "Its settings and secrets are forgotten. This is refused while a source uses it."}
       </p>
     </Ask>

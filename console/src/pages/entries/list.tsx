@@ -89,7 +89,14 @@ export function EntryList({ section }: { section: "databases" | "sinks" }) {
     {
       title: "Where",
       look: "clip roomy",
-      cell: (entry) => <code class="faint">{gist(section, entry)[1]}</code>,
+      cell: (entry) =>
+        entry.problem ? (
+          <span class="bad" title={entry.problem}>
+            {entry.problem}
+          </span>
+        ) : (
+          <code class="faint">{gist(section, entry)[1]}</code>
+        ),
     },
     { title: "Made in", look: "snug roomy", cell: ({ origin }) => <OriginBadge origin={origin} /> },
     actionsColumn(buttons),

@@ -29,7 +29,7 @@ export function SinkFields({ slot }: { slot: Slot }) {
           text={
             file_folder
               ? `Files go under \`${file_folder}\`.`
-              : "The configuration file allows no folder for sinks that are made here."
+              : "To write files, first name a folder as `console.files` in the configuration file."
           }
         />
       )}

@@ -21,6 +21,7 @@ export function useDraft(
 ) {
   const [typedName, setName] = useState(entry?.name ?? "");
   const source = useSlot(
+    "sources",
     entry?.settings ?? {
       ...(databases[0] && { database: databases[0] }),
       ...(sinks.length === 1 && { to: sinks }),
@@ -28,7 +29,7 @@ export function useDraft(
       enabled: "false",
     },
   );
-  const newDatabase = useSlot({});
+  const newDatabase = useSlot("databases", {});
   /** The new database as it was when the focus left its fields. No login goes to a half-typed host. */
   const [settled, setSettled] = useState<Tree>();
 

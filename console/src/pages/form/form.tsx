@@ -13,6 +13,7 @@ import { Form } from "../../ui/dialog";
 import { SelectField, TextField } from "../../ui/field";
 import { TestResult } from "../../ui/findings";
 import { Section } from "../../ui/page";
+import { Refusal } from "../../ui/refusal";
 import { DatabaseFields } from "../entries/database";
 import { EntryDialog } from "../entries/dialog";
 import { FlowEditor } from "../flow/editor";
@@ -69,7 +70,7 @@ export function SourceForm(props: {
   };
 
   return (
-    <>
+    <Refusal.Provider value={check.error}>
       <Form class="panel form" onSubmit={() => check.run(true)}>
         <Section title="Source" about="What to call it, and where its messages go.">
           <TextField
@@ -132,6 +133,6 @@ export function SourceForm(props: {
       {addingSink && (
         <EntryDialog section="sinks" onSaved={sendInto} onClose={() => setAddingSink(false)} />
       )}
-    </>
+    </Refusal.Provider>
   );
 }
