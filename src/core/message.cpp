@@ -21,7 +21,7 @@ constexpr std::array<EventBinding, 4> event_bindings{{
     {"ce_", false, "content-type", "content-type"},
     {"ce-", true},
     {"ce-", true, "Content-Type", "ce-datacontenttype"},
-    {"cloudEvents_", false},
+    {"ce-", false},  // RabbitMQ's own binding: the one for AMQP is for version 1.0.
 }};
 
 void visit_attribute(const EventBinding& binding, std::string_view name, std::string_view value,

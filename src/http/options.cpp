@@ -1,6 +1,7 @@
 #include "http/options.hpp"
 
 #include "core/text.hpp"
+#include "http/token_source.hpp"
 
 namespace rowcall::http {
 
@@ -17,9 +18,13 @@ std::vector<Setting> client_settings() {
       {.name = "user", .help = "The user name for basic authentication."},
       {.name = "password", .kind = Kind::secret, .help = "The password for basic authentication."},
       {.name = "token", .kind = Kind::secret, .help = "A bearer token."},
+      oauth2_setting(),
       {.name = "ca_file",
        .kind = Kind::path,
        .help = "A PEM file of the authorities to trust, in place of the system's."},
+      {.name = "cert_file", .kind = Kind::path, .help = "A client certificate, as PEM."},
+      {.name = "key_file", .kind = Kind::path, .help = "Its private key, as PEM."},
+      {.name = "key_password", .kind = Kind::secret, .help = "The key's password."},
       {.name = "timeout",
        .kind = Kind::duration,
        .help = "How long one request may take, from connecting to the end of the answer.",
@@ -29,12 +34,23 @@ std::vector<Setting> client_settings() {
 }
 
 Options::Options(const Settings& group)
-    : ca_file(group["ca_file"].text), timeout(group["timeout"].duration()) {
-  bool authorized = false;
+    : ca_file(group["ca_file"].text),
+      cert_file(group["cert_file"].text),
+      key_file(group["key_file"].text),
+      key_password(group["key_password"].secret()),
+      timeout(group["timeout"].duration()) {
+  if (cert_file.empty() != key_file.empty())
+    group.fail("A client certificate needs both `cert_file` and `key_file`.");
+  if (group.has("key_password") && key_file.empty())
+    group["key_password"].fail("A `key_password` needs a `key_file`.");
+  // Before any header is added, since those are not for the token's server.
+  if (group.has("oauth2")) tokens = std::make_shared<TokenSource>(group["oauth2"], *this);
+
+  bool authorized = tokens != nullptr;
   const auto add = [&](const Settings& origin, Header header) {
     if (const auto problem = header_problem(header)) origin.fail(*problem);
     if (equal_ignoring_case(header.name, "Authorization") && std::exchange(authorized, true))
-      origin.fail("Give only one of `user`, `token` and an Authorization header.");
+      origin.fail("Give only one of `user`, `token`, `oauth2` and an Authorization header.");
     // The credentials are the last word, after a scheme such as `Bearer`.
     secrets.emplace_back(header.value.substr(header.value.rfind(' ') + 1));
     headers.push_back(std::move(header));

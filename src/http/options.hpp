@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,8 +9,10 @@
 
 namespace rowcall::http {
 
-/// The fields that every group which makes HTTP requests has: `headers`, `user`, `password`,
-/// `token`, `ca_file` and `timeout`.
+class TokenSource;
+
+/// The fields that every group which makes HTTP requests has: headers, credentials, TLS and
+/// `timeout`.
 std::vector<Setting> client_settings();
 
 /// What a Client adds to each request.
@@ -21,7 +24,12 @@ struct Options {
   std::vector<Header> headers;
   /// Texts that no error may show, even if a server sends them back.
   std::vector<Secret> secrets;
+  /// Set for OAuth2. Copies share it, and so share a token.
+  std::shared_ptr<TokenSource> tokens;
   std::string ca_file;
+  std::string cert_file;
+  std::string key_file;
+  Secret key_password;
   Duration timeout;
 };
 

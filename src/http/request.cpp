@@ -7,6 +7,7 @@
 #include <array>
 #include <memory>
 
+#include "core/json_view.hpp"
 #include "core/text.hpp"
 
 namespace rowcall::http {
@@ -21,6 +22,11 @@ std::string url_part(CURLU* url, CURLUPart part) {
 }
 
 }  // namespace
+
+std::string Response::member(const std::string& name) const {
+  const std::optional<Datum> found = is_json(body) ? json_member(body, {&name, 1}) : std::nullopt;
+  return found ? found->text : "";
+}
 
 std::optional<ErrorKind> sort_status(int status) {
   constexpr std::array wrong_setup{401, 403, 404, 405, 407, 410};

@@ -27,6 +27,8 @@ struct Request {
   std::size_t answer_limit = std::size_t{1} << 20U;
   /// Whether an answer past the limit is a failure, or only cut short.
   bool needs_whole_answer = true;
+  /// Nothing is sent, and a connection is success.
+  bool only_connects = false;
 };
 
 struct Response {
@@ -39,6 +41,9 @@ struct Response {
   /// Empty only for a 2xx answer. Its code is the status, if there was one. It names the server,
   /// but no path, query or credentials.
   std::optional<Error> error;
+
+  /// The text of a member of the JSON object that is the body. Empty if there is none.
+  std::string member(const std::string& name) const;
 };
 
 /// What a status means for the engine; nothing for 2xx.

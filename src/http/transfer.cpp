@@ -16,6 +16,15 @@ std::string_view advice_for(int status) {
   return " Check the URL and the method.";
 }
 
+/// Whether a failure is the server's TLS alert about a client certificate, which has no code of its
+/// own in libcurl.
+bool refuses_certificate(std::string_view detail) {
+  const std::size_t alert = detail.find(" alert ");
+  return alert != std::string_view::npos &&
+         (detail.find("certificate", alert) != std::string_view::npos ||
+          detail.find("unknown ca", alert) != std::string_view::npos);
+}
+
 void hide(std::string& text, std::string_view secret) {
   constexpr std::size_t shortest_secret = 4;
   if (secret.size() < shortest_secret) return;
@@ -33,9 +42,11 @@ std::optional<Error> Transfer::refusal(const Request& request) {
   return std::nullopt;
 }
 
-Transfer::Transfer(CURLM* multi, const Options& options, const Request& request, Response& response)
+Transfer::Transfer(CURLM* multi, const Options& options, const Secret& token,
+                   const Request& request, Response& response)
     : multi_(multi),
       options_(options),
+      token_(token),
       request_(request),
       response_(response),
       origin_(origin_of(request.url).value_or("")) {
@@ -59,21 +70,23 @@ Transfer::Transfer(CURLM* multi, const Options& options, const Request& request,
     set(CURLOPT_CAINFO, options.ca_file.c_str());
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
+  if (!options.cert_file.empty()) {
+    set(CURLOPT_SSLCERT, options.cert_file.c_str());
+    set(CURLOPT_SSLKEY, options.key_file.c_str());
+    // Even if it is empty, or OpenSSL would ask at the terminal.
+    set(CURLOPT_KEYPASSWD, options.key_password.reveal().c_str());
+  }
   if (request.method != "GET") {
     set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     set(CURLOPT_POSTFIELDS, request.body.data());
   }
+  if (request.only_connects) set(CURLOPT_CONNECT_ONLY, 1L);
   set_headers();
   if (curl_multi_add_handle(multi_, handle()) != CURLM_OK) throw std::bad_alloc();
 }
 
 Transfer::~Transfer() { curl_multi_remove_handle(multi_, handle()); }
-
-void Transfer::only_connect() {
-  only_connects_ = true;
-  curl_easy_setopt(handle(), CURLOPT_CONNECT_ONLY, 1L);
-}
 
 void Transfer::set_headers() {
   std::vector<std::string> named;
@@ -84,6 +97,7 @@ void Transfer::set_headers() {
     if (first == nullptr) throw std::bad_alloc();
     if (!headers_) headers_.reset(first);
   };
+  if (!token_.empty()) add("Authorization", "Authorization: Bearer " + token_.reveal());
   // To libcurl, "Name;" is a header with no value, and "Name:" leaves out one of its own.
   for (const auto* headers : {&options_.headers, &request_.headers}) {
     for (const auto& [name, value] : *headers)
@@ -103,12 +117,12 @@ std::size_t Transfer::receive(char* bytes, std::size_t /*one*/, std::size_t size
   return taken;
 }
 
-const Response& Transfer::finish(CURLcode result) {
+void Transfer::finish(CURLcode result) {
   if (result != CURLE_OK && !cut_short_) {
     response_ = {.error = network_error(result)};
-    return response_;
+    return;
   }
-  if (only_connects_) return response_;
+  if (request_.only_connects) return;
 
   long status = 0;
   const char* content_type = nullptr;
@@ -128,7 +142,6 @@ const Response& Transfer::finish(CURLcode result) {
                                         size_text(request_.answer_limit)),
                             std::to_string(status));
   }
-  return response_;
 }
 
 Error Transfer::network_error(CURLcode result) const {
@@ -138,11 +151,15 @@ Error Transfer::network_error(CURLcode result) const {
             "timeout"};
   }
   constexpr std::array wrong_setup{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE,
-                                   CURLE_UNSUPPORTED_PROTOCOL, CURLE_URL_MALFORMAT};
+                                   CURLE_SSL_CERTPROBLEM, CURLE_UNSUPPORTED_PROTOCOL,
+                                   CURLE_URL_MALFORMAT};
   std::string_view detail = detail_[0] == '\0' ? curl_easy_strerror(result) : detail_.data();
   if (detail.ends_with('.')) detail.remove_suffix(1);
-  return {std::ranges::count(wrong_setup, result) > 0 ? ErrorKind::bad_setup : ErrorKind::transient,
-          fmt::format("The connection to {} failed: {}.", origin_, detail),
+  const bool refused = refuses_certificate(detail);
+  const bool is_setup = refused || std::ranges::count(wrong_setup, result) > 0;
+  return {is_setup ? ErrorKind::bad_setup : ErrorKind::transient,
+          fmt::format("The connection to {} failed: {}.{}", origin_, detail,
+                      refused ? " Check `cert_file`, the client certificate." : ""),
           fmt::format("curl {}", static_cast<int>(result))};
 }
 
@@ -159,6 +176,7 @@ Error Transfer::status_error(ErrorKind kind) const {
 std::string Transfer::excerpt() const {
   std::string text(cut(trim(response_.body), 16384));
   for (const Secret& secret : options_.secrets) hide(text, secret.reveal());
+  hide(text, token_.reveal());
   const std::string_view url = request_.url;
   const std::size_t path = url.find_first_of("/?", url.find("//") + 2);
   if (path != std::string_view::npos)

@@ -16,18 +16,19 @@ class Transfer {
   /// Why `request` cannot be sent at all, if it cannot.
   static std::optional<Error> refusal(const Request& request);
 
-  /// There must be no `refusal`. All the arguments must outlive the Transfer.
-  Transfer(CURLM* multi, const Options& options, const Request& request, Response& response);
+  /// There must be no `refusal`. `token` is OAuth2's, or empty. All the arguments must outlive the
+  /// Transfer.
+  Transfer(CURLM* multi, const Options& options, const Secret& token, const Request& request,
+           Response& response);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer();
 
-  void only_connect();
   CURL* handle() const { return easy_.get(); }
   const std::string& origin() const { return origin_; }
 
   /// Completes the response, and sorts what happened.
-  const Response& finish(CURLcode result);
+  void finish(CURLcode result);
 
  private:
   static std::size_t receive(char* bytes, std::size_t one, std::size_t size, void* self);
@@ -38,10 +39,10 @@ class Transfer {
 
   CURLM* multi_;
   const Options& options_;
+  const Secret& token_;
   const Request& request_;
   Response& response_;
   std::string origin_;
-  bool only_connects_ = false;
   bool cut_short_ = false;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,

@@ -2,37 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
-#include "core/text.hpp"
 #include "http/client.hpp"
+#include "sink/http/strand.hpp"
 #include "sink/worker.hpp"
 
 namespace rowcall::sink {
 namespace {
 
-constexpr std::string_view idempotency_header = "Idempotency-Key";
-
 class HttpSink final : public Sink {
  public:
   explicit HttpSink(const Settings& settings)
-      : options_(settings),
-        url_(settings["url"].text),
-        origin_(http::origin_of(url_).value_or("")),
-        method_(settings["method"].text) {
-    if (origin_.empty()) settings["url"].fail("The `url` must be a valid http or https URL.");
-    for (const Settings& header : settings["headers"].children) {
-      for (const std::string_view own : {id_header, idempotency_header, late_header}) {
-        if (equal_ignoring_case(header.name, own))
-          header.fail(fmt::format("The header {} is set by rowcall, for each message.", own));
-      }
-    }
-  }
+      : options_(settings), maker_(settings), parallel_(settings["parallel"].integer()) {}
 
   std::string check(const Deadline& deadline) override {
-    http::Client(options_).reach(url_, deadline);
-    return fmt::format("Connected to {}. Only a message can test the path and the credentials.",
-                       origin_);
+    http::Client(options_).reach(maker_.origin(), deadline);
+    return fmt::format("{}Connected to {}. Only a message can test the path and the credentials.",
+                       options_.tokens ? "Got an OAuth2 token. " : "", maker_.origin());
   }
 
   void write(std::shared_ptr<Shipment> shipment) override {
@@ -41,10 +29,13 @@ class HttpSink final : public Sink {
     lane.worker.add(std::move(shipment));
   }
 
-  std::size_t largest_shipment() const override { return 32; }
+  /// A few requests for each strand, since all strands wait for the slowest at a shipment's end.
+  std::size_t largest_shipment() const override {
+    return parallel_ * std::max<std::size_t>(32, 8 * maker_.most_messages());
+  }
 
  private:
-  /// Each source has a thread and a connection of its own, so that none waits for another.
+  /// Each source has a thread and connections of its own, so that none waits for another.
   struct Lane {
     explicit Lane(const HttpSink& sink)
         : client(sink.options_),
@@ -58,67 +49,81 @@ class HttpSink final : public Sink {
   };
 
   void send(http::Client& client, Shipment& shipment, const Deadline& closing) const {
-    for (Outcome& outcome : shipment.outcomes) {
-      if (shipment.stream->halted) return;
-      const Batch& batch = *shipment.batch;
-      const http::Response response =
-          client.perform(request_for(batch, batch.messages[outcome.message]), closing);
-      if (response.status != 0) outcome.status = static_cast<std::int16_t>(response.status);
-      if (!response.error) {
-        outcome.verdict = Verdict::accepted;
-      } else if (response.error->kind() == ErrorKind::bad_data) {
-        shipment.reject(outcome, response.error->what());
-      } else {
-        shipment.retry_after = response.retry_after;
-        shipment.fail(*response.error);
-      }
-    }
-  }
-
-  /// The first header of a name counts, so a message can replace the content type but not the id.
-  http::Request request_for(const Batch& batch, const Message& message) const {
-    http::Request request{.method = method_,
-                          .url = url_,
-                          .body = std::string(batch.text(message.body)),
-                          .answer_limit = std::size_t{64} << 10U,
-                          .needs_whole_answer = false};
-    const auto add = [&](std::string_view name, std::string_view value) {
-      request.headers.push_back({std::string(name), std::string(value)});
+    maker_.require_fit(*shipment.batch);
+    std::vector<Strand> strands = Strand::deal(shipment, maker_, parallel_);
+    const auto turn = [&](std::size_t strand, const http::Response* answer) {
+      return strands[strand].turn(answer);
     };
-    const std::string id = message.id.hex();
-    add(id_header, id);
-    add(idempotency_header, id);
-    if (batch.late) add(late_header, "true");
-    for (const Header& header : batch.headers_of(message))
-      if (header.value.present()) add(batch.text(header.name), batch.text(header.value));
-    if (!batch.content_type.empty()) add("Content-Type", batch.content_type);
-    if (!batch.action.empty()) add("SOAPAction", fmt::format("\"{}\"", batch.action));
-    return request;
+    client.converse(strands.size(), turn, closing);
   }
 
   http::Options options_;
-  std::string url_;
-  std::string origin_;
-  std::string method_;
+  RequestMaker maker_;
+  std::size_t parallel_;
   std::mutex mutex_;
   std::map<std::string, Lane> lanes_;
 };
 
+Setting http_batch_setting() {
+  using Is = Setting::Kind;
+  return {
+      .name = "batch",
+      .kind = Is::group,
+      .help = "Puts several JSON messages into each request. It never waits for more.",
+      .fields = {{.name = "format",
+                  .kind = Is::choice,
+                  .help = "How they are joined. An array of CloudEvents is a CloudEvents batch.",
+                  .fallback = "json-array",
+                  .choices = {"json-array", "json-lines"}},
+                 {.name = "max_messages",
+                  .kind = Is::integer,
+                  .help = "The most messages in one request.",
+                  .fallback = "100",
+                  .least = 1,
+                  .most = 100'000},
+                 {.name = "max_size",
+                  .kind = Is::size,
+                  .help = "The largest body. A message that is larger goes by itself.",
+                  .fallback = "1MB",
+                  .least = 1,
+                  .most = max_message_bytes}}};
+}
+
 }  // namespace
 
 Kind http_kind() {
-  Setting setting{.name = "http",
-                  .kind = Setting::Kind::group,
-                  .help = "Sends each message as one HTTP request. Only a 2xx answer accepts it.",
-                  .fields = {{.name = "url",
-                              .kind = Setting::Kind::secret,
-                              .help = "An http or https URL. Errors show only its host and port.",
-                              .required = true},
-                             {.name = "method",
-                              .kind = Setting::Kind::choice,
-                              .help = "The method of the requests.",
-                              .fallback = "POST",
-                              .choices = {"POST", "PUT", "PATCH"}}}};
+  using Is = Setting::Kind;
+  Setting setting{
+      .name = "http",
+      .kind = Is::group,
+      .help = "Sends messages in HTTP requests. Only a 2xx answer accepts them.",
+      .fields = {
+          {.name = "url",
+           .kind = Is::secret,
+           .help = "An http or https URL, whose path or query may hold the message's `{key}` and "
+                   "`{topic}`. Errors show only its host and port.",
+           .required = true},
+          {.name = "method",
+           .kind = Is::choice,
+           .help = "The method of the requests.",
+           .fallback = "POST",
+           .choices = {"POST", "PUT", "PATCH"}},
+          http_batch_setting(),
+          {.name = "parallel",
+           .kind = Is::integer,
+           .help = "How many requests a source may have under way. Above 1, only messages with the "
+                   "same key stay in order.",
+           .fallback = "1",
+           .least = 1,
+           .most = 64},
+          {.name = "webhook_secrets",
+           .kind = Is::list,
+           .help = "Signs each request with all of these, as Standard Webhooks describes.",
+           .each = []() -> const Setting& {
+             static const Setting secret{.kind = Is::secret,
+                                         .help = "`whsec_`, then 24 to 64 bytes as Base64."};
+             return secret;
+           }}}};
   for (Setting& shared : http::client_settings()) setting.fields.push_back(std::move(shared));
   return {.setting = std::move(setting),
           .make = [](const Settings& settings) -> std::unique_ptr<Sink> {
