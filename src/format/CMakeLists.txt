@@ -1,3 +1,3 @@
 find_package(pugixml REQUIRED)
 
-rowcall_library(format USES core LINKS pugixml::pugixml)
+rowcall_library(format USES core http schedule LINKS pugixml::pugixml)

@@ -10,7 +10,10 @@ Addresser::Addresser(const Options& options, const Columns& records, const Colum
   for (const std::string& name : options.key) {
     key_.push_back(Field::require(name, &records, rows, "message.key"));
   }
-  if (options.topic) topic_ = Field::require(*options.topic, &records, rows, "message.topic");
+  if (options.topic) topic_.emplace(*options.topic, &records, rows, "message.topic");
+  if (options.cloud_events && options.cloud_events->mode == CloudEvents::binary)
+    attributes_.emplace(*options.cloud_events, records, rows);
+  if (are_events(rows) && !options.per_poll) verb_ = find_column(rows, "verb");
   for (const HeaderOption& header : options.headers) {
     headers_.push_back({.option = header});
     if (header.constant) continue;
@@ -28,15 +31,10 @@ void Addresser::begin(Batch& batch, std::span<const std::size_t> primary_key) {
   }
 }
 
-void Addresser::address(Batch& batch, const Record& record, Message& message) const {
+void Addresser::address(Batch& batch, const Record& record, Message& message) {
   message.key = store_key(batch, record);
-
-  if (const Value topic = topic_ ? record[*topic_] : Value(); !topic.is_null()) {
-    if (topic.text.empty()) {
-      throw Error(ErrorKind::bad_data, "The field that names the message's topic is empty.");
-    }
-    message.topic = batch.store(topic.text);
-  }
+  if (topic_) message.topic = store_topic(batch, record);
+  message.is_delete = verb_ && record.rows.at(record.row, *verb_).text == "Delete";
 
   message.first_header = static_cast<std::uint32_t>(batch.headers.size());
   for (const HeaderSource& header : headers_) {
@@ -47,6 +45,20 @@ void Addresser::address(Batch& batch, const Record& record, Message& message) co
     }
   }
   message.end_header = static_cast<std::uint32_t>(batch.headers.size());
+
+  if (!attributes_) return;
+  for (const auto& [name, value] : attributes_->of(record)) {
+    batch.headers.push_back({batch.store(name), batch.store(value)});
+    ++message.attributes;
+  }
+}
+
+Extent Addresser::store_topic(Batch& batch, const Record& record) const {
+  const std::size_t begin = batch.arena.size();
+  const FieldText::Filled filled = topic_->write(batch.arena, record);
+  if (filled == FieldText::Filled::empty_field)
+    throw Error(ErrorKind::bad_data, "The field that names the message's topic is empty.");
+  return filled == FieldText::Filled::whole ? batch.since(begin) : Extent();
 }
 
 Extent Addresser::store_key(Batch& batch, const Record& record) const {

@@ -39,17 +39,19 @@ std::vector<Failure> BatchBuilder::build_per_row() {
   batch_.messages.reserve(records_.rows.size());
   return for_each_row([this](std::uint32_t first, std::uint32_t end) {
     for (std::uint32_t number = first; number < end; ++number) {
-      const Record record = record_at(number);
+      const Record record = record_at(number, first);
+      Message message{record.id, number, number + 1};
+      const std::size_t address_begin = batch_.arena.size();
+      addresser_.address(batch_, record, message);
       const std::size_t begin = batch_.arena.size();
-      batch_.arena.append(frame_.opening);
+      // A key or header counts too, once it is too large by itself.
+      require_message_size(begin - address_begin);
+
+      body_.open(batch_.arena, batch_.text(message.topic), origin_);
       write(record);
       batch_.arena.append(frame_.closing);
       require_message_size(batch_.arena.size() - begin);
-
-      Message message{id_of(number, first), number, number + 1, batch_.since(begin)};
-      addresser_.address(batch_, record, message);
-      // A key or header counts too, once it is too large by itself.
-      require_message_size(batch_.arena.size() - message.body.end);
+      message.body = batch_.since(begin);
       batch_.messages.push_back(message);
       if (batch_.arena.size() > max_batch_bytes) {
         throw Error(ErrorKind::bad_setup,
@@ -62,20 +64,21 @@ std::vector<Failure> BatchBuilder::build_per_row() {
 
 std::vector<Failure> BatchBuilder::build_per_poll() {
   Message message{.end_record = static_cast<std::uint32_t>(records_.rows.size())};
-  addresser_.address(batch_, record_at(0), message);
+  addresser_.address(batch_, record_at(0, 0), message);
 
   const std::size_t begin = batch_.arena.size();
-  batch_.arena.append(frame_.opening);
+  body_.open(batch_.arena, {}, origin_);
   bool has_rows = false;
   std::vector<Failure> failures = for_each_row([&](std::uint32_t first, std::uint32_t end) {
     const std::size_t row_begin = batch_.arena.size();
     Hash id = message.id;
     for (std::uint32_t number = first; number < end; ++number) {
       if (has_rows || number > first) batch_.arena.append(frame_.separator);
-      write(record_at(number));
+      const Record record = record_at(number, first);
+      write(record);
       require_message_size(frame_.opening.size() + batch_.arena.size() - row_begin +
                            frame_.closing.size());
-      id = id.with(id_of(number, first));
+      id = id.with(record.id);
     }
     message.id = id;
     has_rows = true;
@@ -117,13 +120,11 @@ std::vector<Failure> BatchBuilder::for_each_row(const Add& add) {
   return failures;
 }
 
-Record BatchBuilder::record_at(std::uint32_t number) const {
-  return {*records_.page, number, origin_.page, records_.rows[number]};
-}
-
-Hash BatchBuilder::id_of(std::uint32_t record, std::uint32_t first_of_row) const {
-  const Hash& id = origin_.ids[records_.rows[record]];
-  return record == first_of_row ? id : id.with(record - first_of_row);
+Record BatchBuilder::record_at(std::uint32_t number, std::uint32_t first_of_row) const {
+  const std::uint32_t row = records_.rows[number];
+  const Hash& id = origin_.ids[row];
+  return {*records_.page, number, origin_.page, row,
+          number == first_of_row ? id : id.with(number - first_of_row)};
 }
 
 void BatchBuilder::write(const Record& record) {

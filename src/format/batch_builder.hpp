@@ -27,8 +27,7 @@ class BatchBuilder {
   template <typename Add>
   std::vector<Failure> for_each_row(const Add& add);
 
-  Record record_at(std::uint32_t number) const;
-  Hash id_of(std::uint32_t record, std::uint32_t first_of_row) const;
+  Record record_at(std::uint32_t number, std::uint32_t first_of_row) const;
   void write(const Record& record);
 
   Batch& batch_;

@@ -7,6 +7,8 @@
 
 #include "core/error.hpp"
 #include "core/json_text.hpp"
+#include "format/avro/body.hpp"
+#include "format/cloud_events/envelope.hpp"
 #include "format/json_body.hpp"
 #include "format/xml_body.hpp"
 
@@ -53,14 +55,28 @@ std::size_t Body::least_bytes(const Record& record) const {
 }
 
 std::unique_ptr<Body> make_body(const Options& options, const Columns& records,
-                                const Columns& rows) {
+                                const Columns& rows, avro::Registry* registry) {
+  std::unique_ptr<Body> body;
   if (options.column) {
-    return std::make_unique<ColumnBody>(
+    body = std::make_unique<ColumnBody>(
         *options.column, Field::require(*options.column, &records, rows, "message.column"));
+  } else {
+    require_usable_names(records);
+    if (options.avro) return avro::make_body(*options.avro, records, registry);
+    if (is_xml(options.format)) return make_xml_body(options, records);
+    body = make_json_body(options, records);
   }
-  require_usable_names(records);
-  if (options.format != Format::json) return make_xml_body(options, records);
-  return make_json_body(options, records);
+  if (!options.cloud_events || options.cloud_events->mode == CloudEvents::binary) return body;
+  return make_envelope(std::move(body), options, records, rows);
+}
+
+bool are_events(const Columns& rows) {
+  const auto has = [&](std::string_view name, bool hidden) {
+    const auto column = std::ranges::find(rows, name, &Column::name);
+    return column != rows.end() && column->hidden == hidden;
+  };
+  return has("object", false) && has("verb", false) && has("object_key", true) &&
+         has("event_time", true);
 }
 
 std::span<const Column> visible(const Columns& columns) {

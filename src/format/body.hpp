@@ -10,12 +10,19 @@
 
 namespace rowcall::format {
 
+struct Origin;
+namespace avro {
+class Registry;
+}
+
 /// One record of the flow's output, with the row that it was made from.
 struct Record {
   const Page& page;
   std::size_t number;
   const Page& rows;
   std::size_t row;
+  /// That of its own message.
+  Hash id;
 
   Value operator[](const Field& field) const { return field.get(page, number, rows, row); }
 };
@@ -42,6 +49,11 @@ class Body {
   /// The size of the values that `write` would write.
   virtual std::size_t least_bytes(const Record& record) const;
 
+  /// Starts a message. `topic` is its own, or empty; it may be a view of `out`.
+  virtual void open(Bytes& out, std::string_view /*topic*/, const Origin& /*origin*/) {
+    out.append(frame_.opening);
+  }
+
   /// Throws `bad_data` that names the column, with `out` half written.
   virtual void write(Bytes& out, const Record& record) = 0;
 
@@ -49,8 +61,12 @@ class Body {
   Frame frame_;
 };
 
+/// `registry` is null unless the options name one. It and the options must outlive the body.
 std::unique_ptr<Body> make_body(const Options& options, const Columns& records,
-                                const Columns& rows);
+                                const Columns& rows, avro::Registry* registry);
+
+/// Whether these are the columns of an events source.
+bool are_events(const Columns& rows);
 
 /// The columns that are part of a message.
 std::span<const Column> visible(const Columns& columns);

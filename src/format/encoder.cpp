@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "format/addresser.hpp"
+#include "format/avro/layout.hpp"
+#include "format/avro/registry.hpp"
 #include "format/batch_builder.hpp"
 #include "format/body.hpp"
 #include "format/options.hpp"
@@ -13,10 +15,10 @@ namespace {
 
 /// What is worked out once for pages with these columns.
 struct Prepared {
-  Prepared(const Options& options, const Columns& record_columns, const Columns& row_columns)
+  Prepared(const Options& options, const Columns& record_columns, const Columns& row_columns, avro::Registry* registry)
       : records(record_columns),
         rows(row_columns),
-        body(make_body(options, records, rows)),
+        body(make_body(options, records, rows, registry)),
         addresser(options, records, rows) {}
 
   Columns records;
@@ -27,19 +29,32 @@ struct Prepared {
 
 class SourceEncoder final : public Encoder {
  public:
-  SourceEncoder(std::string source, const Settings& message)
-      : source_(std::move(source)), message_(message), options_(Options::read(message)) {}
+  SourceEncoder(std::string source, const Settings& message, std::vector<std::string> topics)
+      : source_(std::move(source)), message_(message), options_(Options::read(source_, message)) {
+    if (const Settings& registry = message["avro"]["registry"]; registry.given)
+      registry_ = std::make_unique<avro::Registry>(registry, source_, std::move(topics));
+  }
 
   bool per_poll() const override { return options_.per_poll; }
 
-  Batch blank() const override { return {.source = source_}; }
+  Batch blank() const override {
+    const CloudEvents mode = options_.cloud_events ? options_.cloud_events->mode : CloudEvents::none;
+    return {.source = source_,
+            .cloud_events = mode,
+            .binary = options_.avro.has_value(),
+            .verbatim = options_.column && mode != CloudEvents::structured};
+  }
 
-  std::optional<std::string> check_registry(const Columns*, const Deadline&) const override {
-    return std::nullopt;
+  std::optional<std::string> check_registry(const Columns* records, const Deadline& deadline) const override {
+    if (!registry_) return std::nullopt;
+    std::optional<std::string> schema;
+    if (records != nullptr)
+      schema = avro::schema_text(avro::slots_for(*records, *options_.avro), *options_.avro);
+    return registry_->check(schema, deadline);
   }
 
   void check(const Columns* records, const Columns& rows) const override {
-    if (records != nullptr) const Prepared trial(options_, *records, rows);
+    if (records != nullptr) const Prepared trial(options_, *records, rows, registry_.get());
   }
 
   Encoded encode(const Records& records, const Origin& origin) override {
@@ -50,7 +65,7 @@ class SourceEncoder final : public Encoder {
 
     const Columns& columns = records.page->columns();
     if (!prepared_ || prepared_->records != columns || prepared_->rows != origin.page.columns()) {
-      prepared_.emplace(options_, columns, origin.page.columns());
+      prepared_.emplace(options_, columns, origin.page.columns(), registry_.get());
     }
     BatchBuilder builder(*batch, records, origin, *prepared_->body, prepared_->addresser);
     std::vector<Failure> failures = per_poll() ? builder.build_per_poll() : builder.build_per_row();
@@ -62,25 +77,28 @@ class SourceEncoder final : public Encoder {
       message_["column"].fail("The message is this column as it is, so it has no schema.");
     }
     require_usable_names(records);
-    if (kind == SchemaFormat::json_schema) {
-      return json_schema_text(source_, Options::for_format(message_, Format::json), records);
+    const auto as = [&](Format format) { return Options::for_format(source_, message_, format); };
+    if (kind == SchemaFormat::json_schema) return json_schema_text(source_, as(Format::json), records);
+    if (kind == SchemaFormat::avro) {
+      const avro::Options options(source_, message_["avro"]);
+      return avro::schema_text(avro::slots_for(records, options), options, 2) + '\n';
     }
-    const Format xml = options_.format == Format::json ? Format::xml : options_.format;
-    return xsd_text(Options::for_format(message_, xml), records);
+    return xsd_text(as(is_xml(options_.format) ? options_.format : Format::xml), records);
   }
 
  private:
   std::string source_;
   Settings message_;
   Options options_;
+  std::unique_ptr<avro::Registry> registry_;
   std::optional<Prepared> prepared_;
 };
 
 }  // namespace
 
 std::unique_ptr<Encoder> Encoder::make(std::string source, const Settings& message,
-                                       std::vector<std::string> /*topics*/) {
-  return std::make_unique<SourceEncoder>(std::move(source), message);
+                                       std::vector<std::string> topics) {
+  return std::make_unique<SourceEncoder>(std::move(source), message, std::move(topics));
 }
 
 }  // namespace rowcall::format

@@ -41,7 +41,9 @@ void refuse(const Settings& message, std::initializer_list<std::string_view> nam
 
 void refuse_misfits(const Settings& message, const Options& options) {
   if (options.column) {
-    refuse(message, {"format", "nulls"}, "does not go with 'column', which is sent as it is");
+    constexpr std::string_view why = "does not go with 'column', which is sent as it is";
+    refuse(message, {"nulls"}, why);
+    if (!options.cloud_events) refuse(message, {"format"}, why);
     if (options.per_poll) message["per"].fail("With 'column', each row is a message of its own.");
   }
   if (options.per_poll) {
@@ -51,10 +53,16 @@ void refuse_misfits(const Settings& message, const Options& options) {
   if (options.format != Format::xml) {
     refuse(message, {"namespace", "root_element", "row_element"}, "needs 'format: xml'");
   }
-  if (options.format == Format::json || options.format == Format::xml) {
+  if (options.format != Format::biztalk_oracle && options.format != Format::biztalk_sql) {
     refuse(message, {"polling_id"}, "needs the format biztalk-oracle or biztalk-sql");
   }
-  if (options.format == Format::json) {
+  if (!options.cloud_events) refuse(message, {"cloudevents"}, "needs 'format: cloudevents'");
+  if (options.avro) {
+    refuse(message, {"nulls"}, "does not go with Avro, where every field may be null");
+  } else {
+    refuse(message, {"avro"}, "needs 'format: avro'");
+  }
+  if (!is_xml(options.format)) {
     refuse(message, {"element_case"}, "needs one of the XML formats");
     if (options.nulls == Nulls::empty) {
       message["nulls"].fail("JSON has no empty value. Use 'nil', which writes null, or 'omit'.");
@@ -62,6 +70,26 @@ void refuse_misfits(const Settings& message, const Options& options) {
   }
   if (options.format == Format::biztalk_sql && options.polling_id.empty()) {
     message["format"].fail("biztalk-sql needs a 'polling_id': the InboundID of the adapter's URI.");
+  }
+}
+
+void refuse_misfit_envelopes(const Settings& message, const Options& options) {
+  if (options.per_poll && options.cloud_events) {
+    message["per"].fail("Each row is a CloudEvent of its own. The HTTP sink can send batches.");
+  }
+  if (options.per_poll && options.avro && options.avro->framing != avro::Framing::container) {
+    message["per"].fail("Only a container file holds several records, and it needs no registry.");
+  }
+  if (!options.cloud_events) return;
+  for (const std::string_view group : {"headers", "constant_headers"}) {
+    for (const Settings& header : message[group].children) {
+      const std::string name = lower_case(header.name);
+      if (name.starts_with("ce-") || name.starts_with("ce_") || name == "content-type") {
+        header.fail(fmt::format(
+            "The header '{}' belongs to CloudEvents. Add attributes under cloudevents.extensions.",
+            header.name));
+      }
+    }
   }
 }
 
@@ -117,9 +145,9 @@ const Setting& message_setting() {
            .kind = Kind::choice,
            .help = "How a record is written. `biztalk-oracle` is the POLLINGSTMT message of "
                    "BizTalk's Oracle adapter, and `biztalk-sql` is the TypedPolling message of its "
-                   "SQL Server adapter.",
+                   "SQL Server adapter. `cloudevents` wraps the JSON, or the `column`, in an event.",
            .fallback = "json",
-           .choices = {"json", "xml", "biztalk-oracle", "biztalk-sql"}},
+           .choices = {"json", "xml", "biztalk-oracle", "biztalk-sql", "cloudevents", "avro"}},
           {.name = "column", .help = "The field that is the whole message, sent byte for byte."},
           {.name = "per",
            .kind = Kind::choice,
@@ -139,8 +167,8 @@ const Setting& message_setting() {
            .help = "Headers that are the same on every message.",
            .each = header_value_setting},
           {.name = "topic",
-           .help = "The field that names the message's topic. Where it is NULL, the sink's own "
-                   "topic is used."},
+           .help = "The field that names the message's topic, or a text with `{field}` places. Where a "
+                   "field is NULL, the sink's own topic is used."},
           {.name = "nulls",
            .kind = Kind::choice,
            .help = "How NULL is written: as an empty element, as `xsi:nil` (in JSON, `null`), or "
@@ -161,19 +189,22 @@ const Setting& message_setting() {
            .help = "The element around the rows, for `xml`. Per poll the default is `rows`; per "
                    "row there is none unless this is set."},
           {.name = "row_element", .help = "The element of one row, for `xml`.", .fallback = "row"},
+          cloud_events_setting(),
+          avro::setting(),
       }};
   return setting;
 }
 
-Options Options::read(const Settings& message) {
+Options Options::read(const std::string& source, const Settings& message) {
   Options options =
-      for_format(message, message.has("format") ? chosen<Format>(message["format"]) : Format::json);
+      for_format(source, message, message.has("format") ? chosen<Format>(message["format"]) : Format::json);
   refuse_misfits(message, options);
+  refuse_misfit_envelopes(message, options);
   refuse_bad_xml_names(message, options.format);
   return options;
 }
 
-Options Options::for_format(const Settings& message, Format format) {
+Options Options::for_format(const std::string& source, const Settings& message, Format format) {
   Options options{.format = format};
   if (message.has("column")) options.column = message["column"].text;
   const bool oracle = options.format == Format::biztalk_oracle;
@@ -186,7 +217,12 @@ Options Options::for_format(const Settings& message, Format format) {
   if (message.has("key") && options.key.empty()) message["key"].fail("'key' names no field.");
   read_headers(message["headers"], false, options.headers);
   read_headers(message["constant_headers"], true, options.headers);
-  if (message.has("topic")) options.topic = message["topic"].text;
+  if (message.has("topic")) {
+    options.topic = TextTemplate(message["topic"]);
+    if (options.topic->names.empty()) options.topic = {{"", ""}, {message["topic"].text}};
+  }
+  if (format == Format::cloud_events) options.cloud_events.emplace(source, message["cloudevents"]);
+  if (format == Format::avro) options.avro.emplace(source, message["avro"]);
 
   options.polling_id = message["polling_id"].text;
   options.xml_namespace = message["namespace"].text;

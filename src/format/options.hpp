@@ -6,10 +6,15 @@
 #include <vector>
 
 #include "core/settings.hpp"
+#include "core/text_template.hpp"
+#include "format/avro/options.hpp"
+#include "format/cloud_events/options.hpp"
 
 namespace rowcall::format {
 
-enum class Format : std::uint8_t { json, xml, biztalk_oracle, biztalk_sql };
+enum class Format : std::uint8_t { json, xml, biztalk_oracle, biztalk_sql, cloud_events, avro };
+
+inline bool is_xml(Format format) { return format >= Format::xml && format <= Format::biztalk_sql; }
 
 enum class Nulls : std::uint8_t {
   empty,
@@ -29,9 +34,9 @@ struct HeaderOption {
 /// A source's `message` group, with the defaults that depend on the format filled in.
 struct Options {
   /// Throws UsageError for settings that cannot work together.
-  static Options read(const Settings& message);
+  static Options read(const std::string& source, const Settings& message);
   /// What `message` would mean with another format, which ignores the settings that it lacks.
-  static Options for_format(const Settings& message, Format format);
+  static Options for_format(const std::string& source, const Settings& message, Format format);
 
   Format format = Format::json;
   std::optional<std::string> column;
@@ -40,7 +45,11 @@ struct Options {
 
   std::vector<std::string> key;
   std::vector<HeaderOption> headers;
-  std::optional<std::string> topic;
+  std::optional<TextTemplate> topic;
+
+  /// Each is set for its own format.
+  std::optional<CloudEventOptions> cloud_events;
+  std::optional<avro::Options> avro;
 
   std::string polling_id;
   std::string xml_namespace;

@@ -100,20 +100,24 @@ bool looks_escaped(std::string_view text) {
 
 }  // namespace
 
-std::string xml_name(std::string_view name) {
+std::string escape_name(std::string_view name, bool (*is_allowed)(std::uint32_t code, bool first)) {
   std::string escaped;
   for (const char* at = name.begin(); at != name.end();) {
     const char* const start = at;
     const std::uint32_t code = utf8::unchecked::next(at);
-    const bool allowed =
-        holds(name_starts, code) || (start != name.begin() && holds(name_continuations, code));
-    if (allowed && !looks_escaped({start, name.end()})) {
+    if (is_allowed(code, start == name.begin()) && !looks_escaped({start, name.end()})) {
       escaped.append(start, at);
     } else {
       escaped += fmt::format("_x{:0{}X}_", code, code > 0xFFFFU ? 8 : 4);
     }
   }
   return escaped;
+}
+
+std::string xml_name(std::string_view name) {
+  return escape_name(name, [](std::uint32_t code, bool first) {
+    return holds(name_starts, code) || (!first && holds(name_continuations, code));
+  });
 }
 
 }  // namespace rowcall::format
