@@ -5,6 +5,7 @@
 
 #include "core/settings.hpp"
 #include "flow/path.hpp"
+#include "http/url_pattern.hpp"
 
 namespace rowcall::flow {
 
@@ -12,7 +13,7 @@ namespace rowcall::flow {
 class UrlTemplate {
  public:
   /// Throws UsageError, which does not show the URL.
-  explicit UrlTemplate(const Settings& url);
+  explicit UrlTemplate(const Settings& url) : pattern_(url) {}
 
   /// Throws `bad_setup` for a field that no record can have.
   void bind(const Layout& input);
@@ -21,9 +22,7 @@ class UrlTemplate {
   std::string fill(const Page& page, std::size_t record);
 
  private:
-  /// The text before each place, then the text after the last.
-  std::vector<std::string> pieces_;
-  std::vector<std::string> names_;
+  http::UrlPattern pattern_;
   std::vector<Path> fields_;
 };
 

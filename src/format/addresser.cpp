@@ -6,7 +6,8 @@
 namespace rowcall::format {
 
 Addresser::Addresser(const Options& options, const Columns& records, const Columns& rows)
-    : uses_primary_key_(options.key.empty() && !options.column && !options.per_poll) {
+    : uses_primary_key_(options.key.empty() && !options.column && !options.per_poll),
+      topic_name_(options.topic_name) {
   for (const std::string& name : options.key) {
     key_.push_back(Field::require(name, &records, rows, "message.key"));
   }
@@ -25,6 +26,7 @@ Addresser::Addresser(const Options& options, const Columns& records, const Colum
 void Addresser::begin(Batch& batch, std::span<const std::size_t> primary_key) {
   primary_key_ = uses_primary_key_ ? primary_key : std::span<const std::size_t>();
   source_name_ = batch.store(batch.source);
+  if (!topic_name_.empty()) usual_topic_ = batch.store(topic_name_);
   for (HeaderSource& header : headers_) {
     header.stored.name = batch.store(header.option.name);
     if (!header.field) header.stored.value = batch.store(header.option.text);
@@ -33,7 +35,7 @@ void Addresser::begin(Batch& batch, std::span<const std::size_t> primary_key) {
 
 void Addresser::address(Batch& batch, const Record& record, Message& message) {
   message.key = store_key(batch, record);
-  if (topic_) message.topic = store_topic(batch, record);
+  message.topic = topic_ ? store_topic(batch, record) : usual_topic_;
   message.is_delete = verb_ && record.rows.at(record.row, *verb_).text == "Delete";
 
   message.first_header = static_cast<std::uint32_t>(batch.headers.size());
@@ -58,7 +60,7 @@ Extent Addresser::store_topic(Batch& batch, const Record& record) const {
   const FieldText::Filled filled = topic_->write(batch.arena, record);
   if (filled == FieldText::Filled::empty_field)
     throw Error(ErrorKind::bad_data, "The field that names the message's topic is empty.");
-  return filled == FieldText::Filled::whole ? batch.since(begin) : Extent();
+  return filled == FieldText::Filled::whole ? batch.since(begin) : usual_topic_;
 }
 
 Extent Addresser::store_key(Batch& batch, const Record& record) const {

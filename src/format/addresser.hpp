@@ -42,6 +42,7 @@ class Addresser {
   std::vector<Field> key_;
   bool uses_primary_key_;
   std::optional<FieldText> topic_;
+  std::string topic_name_;
   std::vector<HeaderSource> headers_;
   /// For CloudEvents in binary mode.
   std::optional<Attributes> attributes_;
@@ -50,6 +51,7 @@ class Addresser {
 
   std::span<const std::size_t> primary_key_;
   Extent source_name_;
+  Extent usual_topic_;
 };
 
 }  // namespace rowcall::format

@@ -54,8 +54,8 @@ std::size_t Body::least_bytes(const Record& record) const {
   return bytes;
 }
 
-std::unique_ptr<Body> make_body(const Options& options, const Columns& records,
-                                const Columns& rows, avro::Registry* registry) {
+std::unique_ptr<Body> make_body(const Options& options, const Columns& records, const Columns& rows,
+                                avro::Registry* registry) {
   std::unique_ptr<Body> body;
   if (options.column) {
     body = std::make_unique<ColumnBody>(

@@ -62,8 +62,8 @@ class Body {
 };
 
 /// `registry` is null unless the options name one. It and the options must outlive the body.
-std::unique_ptr<Body> make_body(const Options& options, const Columns& records,
-                                const Columns& rows, avro::Registry* registry);
+std::unique_ptr<Body> make_body(const Options& options, const Columns& records, const Columns& rows,
+                                avro::Registry* registry);
 
 /// Whether these are the columns of an events source.
 bool are_events(const Columns& rows);

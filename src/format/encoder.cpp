@@ -15,7 +15,8 @@ namespace {
 
 /// What is worked out once for pages with these columns.
 struct Prepared {
-  Prepared(const Options& options, const Columns& record_columns, const Columns& row_columns, avro::Registry* registry)
+  Prepared(const Options& options, const Columns& record_columns, const Columns& row_columns,
+           avro::Registry* registry)
       : records(record_columns),
         rows(row_columns),
         body(make_body(options, records, rows, registry)),
@@ -31,6 +32,7 @@ class SourceEncoder final : public Encoder {
  public:
   SourceEncoder(std::string source, const Settings& message, std::vector<std::string> topics)
       : source_(std::move(source)), message_(message), options_(Options::read(source_, message)) {
+    if (!options_.topic_name.empty()) topics = {options_.topic_name};
     if (const Settings& registry = message["avro"]["registry"]; registry.given)
       registry_ = std::make_unique<avro::Registry>(registry, source_, std::move(topics));
   }
@@ -38,14 +40,16 @@ class SourceEncoder final : public Encoder {
   bool per_poll() const override { return options_.per_poll; }
 
   Batch blank() const override {
-    const CloudEvents mode = options_.cloud_events ? options_.cloud_events->mode : CloudEvents::none;
+    const CloudEvents mode =
+        options_.cloud_events ? options_.cloud_events->mode : CloudEvents::none;
     return {.source = source_,
             .cloud_events = mode,
             .binary = options_.avro.has_value(),
             .verbatim = options_.column && mode != CloudEvents::structured};
   }
 
-  std::optional<std::string> check_registry(const Columns* records, const Deadline& deadline) const override {
+  std::optional<std::string> check_registry(const Columns* records,
+                                            const Deadline& deadline) const override {
     if (!registry_) return std::nullopt;
     std::optional<std::string> schema;
     if (records != nullptr)
@@ -78,7 +82,8 @@ class SourceEncoder final : public Encoder {
     }
     require_usable_names(records);
     const auto as = [&](Format format) { return Options::for_format(source_, message_, format); };
-    if (kind == SchemaFormat::json_schema) return json_schema_text(source_, as(Format::json), records);
+    if (kind == SchemaFormat::json_schema)
+      return json_schema_text(source_, as(Format::json), records);
     if (kind == SchemaFormat::avro) {
       const avro::Options options(source_, message_["avro"]);
       return avro::schema_text(avro::slots_for(records, options), options, 2) + '\n';

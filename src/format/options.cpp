@@ -143,9 +143,10 @@ const Setting& message_setting() {
       .fields = {
           {.name = "format",
            .kind = Kind::choice,
-           .help = "How a record is written. `biztalk-oracle` is the POLLINGSTMT message of "
-                   "BizTalk's Oracle adapter, and `biztalk-sql` is the TypedPolling message of its "
-                   "SQL Server adapter. `cloudevents` wraps the JSON, or the `column`, in an event.",
+           .help =
+               "How a record is written. `biztalk-oracle` is the POLLINGSTMT message of "
+               "BizTalk's Oracle adapter, and `biztalk-sql` is the TypedPolling message of its "
+               "SQL Server adapter. `cloudevents` wraps the JSON, or the `column`, in an event.",
            .fallback = "json",
            .choices = {"json", "xml", "biztalk-oracle", "biztalk-sql", "cloudevents", "avro"}},
           {.name = "column", .help = "The field that is the whole message, sent byte for byte."},
@@ -167,8 +168,13 @@ const Setting& message_setting() {
            .help = "Headers that are the same on every message.",
            .each = header_value_setting},
           {.name = "topic",
-           .help = "The field that names the message's topic, or a text with `{field}` places. Where a "
-                   "field is NULL, the sink's own topic is used."},
+           .help =
+               "The field that names the message's topic, or a text with `{field}` places. Where a "
+               "field is NULL, the sink's own topic is used."},
+          {.name = "topic_name",
+           .help = "The topic of all the source's messages, in place of the sink's own, unless "
+                   "`topic` gives one. With a table `pattern`, `{schema}` and `{table}` are filled "
+                   "in."},
           {.name = "nulls",
            .kind = Kind::choice,
            .help = "How NULL is written: as an empty element, as `xsi:nil` (in JSON, `null`), or "
@@ -196,8 +202,8 @@ const Setting& message_setting() {
 }
 
 Options Options::read(const std::string& source, const Settings& message) {
-  Options options =
-      for_format(source, message, message.has("format") ? chosen<Format>(message["format"]) : Format::json);
+  Options options = for_format(
+      source, message, message.has("format") ? chosen<Format>(message["format"]) : Format::json);
   refuse_misfits(message, options);
   refuse_misfit_envelopes(message, options);
   refuse_bad_xml_names(message, options.format);
@@ -221,6 +227,9 @@ Options Options::for_format(const std::string& source, const Settings& message, 
     options.topic = TextTemplate(message["topic"]);
     if (options.topic->names.empty()) options.topic = {{"", ""}, {message["topic"].text}};
   }
+  options.topic_name = message["topic_name"].text;
+  if (message.has("topic_name") && options.topic_name.empty())
+    message["topic_name"].fail("'topic_name' cannot be empty.");
   if (format == Format::cloud_events) options.cloud_events.emplace(source, message["cloudevents"]);
   if (format == Format::avro) options.avro.emplace(source, message["avro"]);
 

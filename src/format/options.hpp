@@ -46,6 +46,8 @@ struct Options {
   std::vector<std::string> key;
   std::vector<HeaderOption> headers;
   std::optional<TextTemplate> topic;
+  /// The topic where `topic` gives none. Empty for the sink's own.
+  std::string topic_name;
 
   /// Each is set for its own format.
   std::optional<CloudEventOptions> cloud_events;

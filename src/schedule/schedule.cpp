@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "schedule/cron.hpp"
+#include "schedule/time_zone.hpp"
 
 namespace rowcall::schedule {
 namespace {
@@ -66,24 +66,6 @@ class CronSchedule : public Schedule {
   cctz::time_zone zone_;
   Duration interval_;
 };
-
-/// cctz takes the name as a path, so it must not be able to leave the folder of zones.
-bool looks_like_zone(std::string_view name) {
-  const auto is_allowed = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '/' || letter == '_' || letter == '+' ||
-           letter == '-';
-  };
-  return !name.empty() && name.front() >= 'A' && name.front() <= 'Z' &&
-         std::ranges::all_of(name, is_allowed);
-}
-
-cctz::time_zone load_zone(const Settings& name) {
-  cctz::time_zone zone;
-  if (looks_like_zone(name.text) && cctz::load_time_zone(name.text, &zone)) return zone;
-  name.fail(
-      "'time_zone' must be an IANA name such as Europe/Berlin or UTC, with its capitals. This "
-      "system's tzdata has no such zone.");
-}
 
 }  // namespace
 

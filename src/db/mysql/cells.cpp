@@ -67,6 +67,10 @@ Column column_of_field(const MYSQL_FIELD& field) {
     column.precision = static_cast<int>(field.length - marks);
     column.scale = field.decimals;
   }
+  if ((field.type == MYSQL_TYPE_LONGLONG && (field.flags & UNSIGNED_FLAG) != 0) ||
+      (field.type == MYSQL_TYPE_BIT && field.length == 64)) {
+    column.trait = Column::Trait::unsigned_64;
+  }
   const bool is_sized = field.type == MYSQL_TYPE_VAR_STRING || field.type == MYSQL_TYPE_STRING;
   if (column.type == Type::text && is_sized && field.length / 4 <= longest_varchar)
     column.precision = static_cast<int>(field.length / 4);

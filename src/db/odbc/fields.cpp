@@ -141,6 +141,17 @@ Type column_type(Query& query, std::size_t column, const Described& described) {
   return name == "json" ? Type::json : plain;
 }
 
+Column::Trait trait_of(Type type, const Described& described) {
+  if (described.type == SQL_GUID) return Column::Trait::uuid;
+  if (type >= Type::time && type <= Type::zoned_timestamp && described.digits > 6)
+    return Column::Trait::nanoseconds;
+  if (type != Type::integer) return Column::Trait::none;
+  // The size of a signed BIGINT is 19. Oracle's NUMBER may fill its digits, and BIT counts bytes.
+  const Type plain = standard_type(described);
+  const SQLULEN widest_signed = plain == Type::integer ? 19 : plain == Type::binary ? 7 : 18;
+  return described.size > widest_signed ? Column::Trait::unsigned_64 : Column::Trait::none;
+}
+
 bool has_short_length(const Described& described) {
   constexpr std::array<SQLSMALLINT, 8> sized{SQL_CHAR,     SQL_VARCHAR,   SQL_WCHAR,
                                              SQL_WVARCHAR, SQL_BINARY,    SQL_VARBINARY,
@@ -233,6 +244,7 @@ Layout layout_of(Query& query) {
   Layout layout;
   for (const Described& described : describe_columns(query)) {
     Column column{.name = described.name, .type = column_type(query, columns.size(), described)};
+    column.trait = trait_of(column.type, described);
     layout.fields.push_back(field_for(column, described, query.link().is_wide()));
     columns.push_back(std::move(column));
   }

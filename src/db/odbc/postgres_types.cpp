@@ -92,6 +92,7 @@ void PostgresType::add_to(Columns& columns, std::vector<Field>& fields,
                           const Described& described) const {
   const auto reading = std::make_shared<const postgres::Codec>(codec());
   Column& column = columns.emplace_back(Column{.name = described.name, .type = reading->type()});
+  if (!is_array && base == "uuid") column.trait = Column::Trait::uuid;
   const bool sized = !is_array && described.size > 0 && described.size <= INT32_MAX;
   if (sized && (base == "varchar" || base == "bpchar" || base == "numeric"))
     column.precision = static_cast<int>(described.size);

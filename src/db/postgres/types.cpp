@@ -13,6 +13,7 @@ constexpr Oid char_oid = 1042;
 constexpr Oid varchar_oid = 1043;
 constexpr Oid numeric_oid = 1700;
 constexpr Oid refcursor_oid = 1790;
+constexpr Oid uuid_oid = 2950;
 
 constexpr std::array<std::pair<Oid, Type>, 22> built_in_types{{
     {16, Type::boolean},            // boolean
@@ -31,12 +32,12 @@ constexpr std::array<std::pair<Oid, Type>, 22> built_in_types{{
     {1114, Type::timestamp},        // timestamp
     {1184, Type::zoned_timestamp},  // timestamptz
     {1266, Type::time},             // timetz
-    {2950, Type::text},             // uuid
     {3802, Type::json},             // jsonb
     {char_oid, Type::text},
     {varchar_oid, Type::text},
     {numeric_oid, Type::decimal},
     {refcursor_oid, Type::text},
+    {uuid_oid, Type::text},
 }};
 
 /// The scale and the decimal point of money depend on the server's `lc_monetary`.
@@ -50,6 +51,7 @@ Codec money_codec(Wire& wire, const Deadline& deadline) {
 
 Column column_of(const char* name, Oid type, int modifier, const Codec& codec) {
   Column column{.name = name, .type = codec.type(), .scale = codec.money_scale()};
+  if (type == uuid_oid) column.trait = Column::Trait::uuid;
   constexpr int header = 4;
   if (modifier < header) return column;
   modifier -= header;

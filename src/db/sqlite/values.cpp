@@ -94,7 +94,10 @@ Column declared_column(const char* name, const char* declaration) {
   const std::string declared = lower_case(declaration == nullptr ? "" : declaration);
   const auto* match = std::ranges::find_if(
       type_words, [&](const auto& word) { return declared.find(word.first) != std::string::npos; });
-  if (match != type_words.end()) column.type = match->second;
+  if (match != type_words.end()) {
+    column.type = match->second;
+    column.trait = Column::Trait::loose;
+  }
 
   // No declared length is enforced, so there is no precision to promise.
   const std::size_t comma = declared.find(',');

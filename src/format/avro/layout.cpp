@@ -1,8 +1,9 @@
 #include "format/avro/layout.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "format/body.hpp"

@@ -55,7 +55,8 @@ Options::Options(const std::string& source_name, const Settings& group)
       framing(framing_of(group)),
       keeps_outliers(group["outliers"].text != "park") {
   if (group.has("name") && !is_name(name))
-    group["name"].fail("An Avro name has letters A to Z, digits and '_', and starts with no digit.");
+    group["name"].fail(
+        "An Avro name has letters A to Z, digits and '_', and starts with no digit.");
   if (!std::ranges::all_of(split(space, "."), is_name))
     group["namespace"].fail("An Avro namespace is names with dots between, such as com.example.");
 }

@@ -126,7 +126,8 @@ bool RecordWriter::write_record(Bytes& out, const Slot& slot, Value value) {
       out.append(null_branch);
     }
   }
-  if (has_member) refuse_value(slot, fmt::format("holds an unexpected field '{}'.", members.name()));
+  if (has_member)
+    refuse_value(slot, fmt::format("holds an unexpected field '{}'.", members.name()));
   return true;
 }
 

@@ -151,8 +151,8 @@ std::string Registry::check_subject(http::Client& client, const std::string& sub
   if (!found.error) return fmt::format("The subject '{}' has the schema.", subject);
   if (!registers_) throw not_registered_under(subject);
 
-  const http::Response trial = ask(
-      client, "/compatibility" + subject_path(subject) + "/versions/latest", &schema, deadline);
+  const http::Response trial =
+      ask(client, "/compatibility" + subject_path(subject) + "/versions/latest", &schema, deadline);
   if (trial.status == 404) return fmt::format("The subject '{}' will be created.", subject);
   if (trial.member("is_compatible") != "true") throw incompatible_with(subject);
   return fmt::format("The schema will be a new version of the subject '{}'.", subject);

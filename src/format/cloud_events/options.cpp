@@ -23,9 +23,9 @@ TextTemplate attribute_template(const Settings& setting) {
 }
 
 void require_extension_name(const Settings& extension) {
-  constexpr std::array<std::string_view, 9> reserved{
-      "data", "datacontenttype", "dataschema", "id",  "source",
-      "time", "specversion",     "subject",    "type"};
+  constexpr std::array<std::string_view, 9> reserved{"data",        "datacontenttype", "dataschema",
+                                                     "id",          "source",          "time",
+                                                     "specversion", "subject",         "type"};
   const std::string& name = extension.name;
   if (name.empty() || name.size() > 20 ||
       name.find_first_not_of(small_letters_and_digits) != std::string::npos) {
@@ -58,8 +58,9 @@ Setting cloud_events_setting() {
            .help = "Whether the attributes stand in a JSON envelope or travel as headers.",
            .fallback = "structured",
            .choices = {"structured", "binary"}},
-          {.name = "source", .help = "A URI for where events come from. The default is "
-                                     "`/rowcall/` and the source's name."},
+          {.name = "source",
+           .help = "A URI for where events come from. The default is "
+                   "`/rowcall/` and the source's name."},
           {.name = "type",
            .help = "The event's type, with `{field}` places. The default is `rowcall.NAME.row`, "
                    "or `rowcall.NAME.{object}.{verb}` for an events source."},

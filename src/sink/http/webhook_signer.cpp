@@ -29,13 +29,12 @@ WebhookSigner::WebhookSigner(const Settings& secrets) {
   for (const Settings& secret : secrets.children) {
     std::string_view text = secret.text;
     if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
-    std::string key = from_base64(text).value_or("");
-    if (key.size() < 24 || key.size() > 64) {
+    const Secret& key = keys_.emplace_back(from_base64(text).value_or(""));
+    if (key.reveal().size() < 24 || key.reveal().size() > 64) {
       secret.fail(
           "A webhook secret must be whsec_ and then 24 to 64 bytes as Base64. To make one, run: "
           "echo whsec_$(openssl rand -base64 32)");
     }
-    keys_.emplace_back(std::move(key));
   }
 }
 
