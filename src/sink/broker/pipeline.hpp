@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "sink/broker/caution.hpp"
+#include "sink/broker/link.hpp"
+
+namespace rowcall::sink::broker {
+
+/// Publishes the shipments of all sources over one link, in the order of their coming and without
+/// waiting for each answer, and turns the answers into verdicts. For one thread.
+class Pipeline {
+ public:
+  explicit Pipeline(std::shared_ptr<const Broker> broker);
+  /// Hands back what is still out.
+  ~Pipeline();
+
+  void add(std::shared_ptr<Shipment> shipment) { waiting_.push_back({std::move(shipment)}); }
+  /// Does all that needs no waiting.
+  void advance(const std::stop_token& stop);
+  /// Sleeps until `advance` may have work, or `bell` can be read.
+  void wait(int bell) const;
+  std::optional<Error> trouble() const { return link_ ? link_->hindrance() : std::nullopt; }
+
+ private:
+  struct Job {
+    std::shared_ptr<Shipment> shipment;
+    /// How many of its messages have been published or rejected.
+    std::size_t taken = 0;
+    /// It has none in the air from this number on.
+    std::uint64_t flights_end = 0;
+  };
+
+  void connect();
+  void feed();
+  /// Whether the job's next message was taken.
+  bool offer(Job& job);
+  Outgoing next_of(const Job& job) const;
+  void settle();
+  void settle(Flight& flight);
+  /// Hands back the shipments that have nothing in the air and nothing more to send.
+  void hand_back();
+  void watch_for_silence(const std::stop_token& stop);
+  void lose_link(const Error& error);
+  void fail_waiting(const Error& error);
+
+  std::shared_ptr<const Broker> broker_;
+  const Options& options_;
+  std::deque<Job> waiting_;
+  /// Those with nothing more to send.
+  std::deque<Job> sent_;
+
+  std::optional<Dialling> dialling_;
+  std::unique_ptr<Link> link_;
+  Flights flights_;
+  Caution caution_;
+  bool wants_room_ = false;
+  Time moved_at_{};
+};
+
+}  // namespace rowcall::sink::broker
