@@ -2,6 +2,7 @@
 
 #include "sink/file/folder_sink.hpp"
 #include "sink/file/line_sink.hpp"
+#include "sink/file/rotation.hpp"
 
 namespace rowcall::sink {
 
@@ -16,11 +17,14 @@ Kind file_kind() {
                                       "holds a line feed is parked."},
                              {.name = "folder",
                               .kind = Setting::Kind::path,
-                              .help = "The folder in which each message gets a file of its own."}},
+                              .help = "The folder in which each message gets a file of its own."},
+                             Rotation::setting()},
                   .one_of = {"path", "folder"}},
       .make = [](const Settings& settings) {
-        return settings.has("path") ? make_line_sink(settings["path"].path())
-                                    : make_folder_sink(settings["folder"].path());
+        if (settings.has("path"))
+          return make_line_sink(settings["path"].path(), settings["rotate"]);
+        if (settings.has("rotate")) settings["rotate"].fail("`rotate` needs `path`, not `folder`.");
+        return make_folder_sink(settings["folder"].path());
       }};
 }
 

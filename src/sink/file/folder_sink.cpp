@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "sink/file/open_file.hpp"
+#include "sink/lines.hpp"
 #include "sink/system_error.hpp"
 #include "sink/worker.hpp"
 
@@ -21,6 +22,7 @@ std::string_view extension_for(std::string_view content_type) {
   const std::string_view type = trim(content_type.substr(0, content_type.find(';')));
   if (type.ends_with("json")) return "json";
   if (type.ends_with("xml")) return "xml";
+  if (type.ends_with("avro")) return "avro";
   return type.starts_with("text/") ? "txt" : "bin";
 }
 
@@ -87,6 +89,7 @@ class FolderSink final : public Sink {
  private:
   void send(Shipments shipments, const Deadline& closing) {
     Shipment& shipment = *shipments[0];
+    require_bodies_suffice(shipment);
     for (std::span rest(shipment.outcomes); !rest.empty() && !shipment.stream->halted;) {
       closing.check(folder_.native());
       make_folder(folder_);

@@ -10,6 +10,7 @@
 
 #include "sink/file/append_note.hpp"
 #include "sink/file/open_file.hpp"
+#include "sink/file/rotation.hpp"
 #include "sink/lines.hpp"
 #include "sink/system_error.hpp"
 #include "sink/worker.hpp"
@@ -44,79 +45,61 @@ off_t mend_tail(const OpenFile& file) {
   return size + 1;
 }
 
-/// The messages of some shipments that go out in one append.
-class Append {
- public:
-  explicit Append(Shipments shipments) {
-    for (const auto& shipment : shipments) {
-      std::size_t count = 0;
-      for (Outcome& outcome : shipment->outcomes) {
-        if (shipment->stream->halted) break;
-        if (const auto line = line_of(*shipment, outcome)) bytes_ += std::ssize(*line) + 1;
-        ++count;
-      }
-      parts_.push_back({shipment->batch.get(), std::span(shipment->outcomes).first(count)});
-    }
-  }
-
-  bool empty() const { return bytes_ == 0; }
-
-  /// Adds all the lines to a locked file and syncs it, or adds none.
-  void write_to(const OpenFile& file) const {
-    const off_t begin = mend_tail(file);
-    leave_note(file, {begin, begin + bytes_});
-    off_t written = 0;
-    try {
-      write_lines(file, written);
-      file.sync();
-    } catch (const Error&) {
-      // Any other size means that a program which takes no lock has changed the file meanwhile.
-      if (file.status().st_size == begin + written) {
-        file.truncate(begin);
-        remove_note(file);
-      }
-      throw;
-    }
-    remove_note(file);
-  }
-
-  void accept() const {
-    for_each_line([](Outcome& outcome, std::string_view) { outcome.verdict = Verdict::accepted; });
-  }
-
- private:
-  struct Part {
-    const Batch* batch;
-    std::span<Outcome> outcomes;
-  };
-
-  void for_each_line(const auto& visit) const {
-    for (const auto& [batch, outcomes] : parts_) {
-      for (Outcome& outcome : outcomes) {
-        if (outcome.verdict != Verdict::rejected)
-          visit(outcome, batch->text(batch->messages[outcome.message].body));
-      }
-    }
-  }
-
-  void write_lines(const OpenFile& file, off_t& written) const {
-    std::array<iovec, IOV_MAX> pieces{};
-    std::size_t count = 0;
-    for_each_line([&](Outcome&, std::string_view line) {
-      pieces[count++] = piece_of(line);
-      pieces[count++] = piece_of("\n");
-      if (count == pieces.size()) file.write({pieces.data(), std::exchange(count, 0)}, written);
-    });
-    file.write({pieces.data(), count}, written);
-  }
-
-  std::vector<Part> parts_;
-  off_t bytes_ = 0;
+struct Line {
+  Outcome* outcome;
+  /// Without its line feed.
+  std::string_view text;
 };
+
+std::vector<Line> lines_of(Shipments shipments) {
+  std::vector<Line> lines;
+  for (const auto& shipment : shipments) {
+    require_lines(*shipment);
+    for (Outcome& outcome : shipment->outcomes) {
+      if (shipment->stream->halted) break;
+      if (const auto text = line_of(*shipment, outcome)) lines.push_back({&outcome, *text});
+    }
+  }
+  return lines;
+}
+
+void write_lines(const OpenFile& file, std::span<const Line> lines, off_t& written) {
+  std::array<iovec, IOV_MAX> pieces{};
+  std::size_t count = 0;
+  for (const Line& line : lines) {
+    pieces[count++] = piece_of(line.text);
+    pieces[count++] = piece_of("\n");
+    if (count == pieces.size()) file.write({pieces.data(), std::exchange(count, 0)}, written);
+  }
+  file.write({pieces.data(), count}, written);
+}
+
+/// Adds all the lines to a locked file, where they fill `range`, and syncs it; or adds none.
+void append_lines(const OpenFile& file, std::span<const Line> lines, AppendNote range) {
+  leave_note(file, range);
+  off_t written = 0;
+  try {
+    write_lines(file, lines, written);
+    file.sync();
+  } catch (const Error&) {
+    // Any other size means that a program which takes no lock has changed the file meanwhile.
+    if (file.status().st_size == range.begin + written) {
+      file.truncate(range.begin);
+      remove_note(file);
+    }
+    throw;
+  }
+  remove_note(file);
+  if (file.status().st_nlink == 0) {
+    throw Error(ErrorKind::transient,
+                fmt::format("{} was deleted while lines were added to it.", file.path().native()));
+  }
+}
 
 class LineSink final : public Sink {
  public:
-  explicit LineSink(std::filesystem::path path) : path_(std::move(path)) {}
+  LineSink(std::filesystem::path path, const Settings& rotate)
+      : path_(std::move(path)), rotation_(rotate) {}
 
   std::string check(const Deadline& /*deadline*/) override {
     if (!inode_at_path()) {
@@ -124,6 +107,7 @@ class LineSink final : public Sink {
       return fmt::format("The file {} does not exist yet, and can be made.", path_.native());
     }
     if (::access(path_.c_str(), R_OK | W_OK) != 0) throw system_error("write to", path_.native());
+    if (rotation_.is_on()) check_folder(path_.parent_path());
     return fmt::format("Lines can be added to the file {}.", path_.native());
   }
 
@@ -154,31 +138,64 @@ class LineSink final : public Sink {
   }
 
   void send(Shipments shipments, const Deadline& closing) {
-    const Append append(shipments);
-    if (append.empty()) return;
+    const std::vector<Line> lines = lines_of(shipments);
+    for (std::span rest(lines); !rest.empty(); rest = rest.subspan(fill_file(rest, closing)))
+      closing.check(path_.native());
+    if (rotation_.has_age() && !timer_.joinable())
+      timer_ = std::jthread([this](const auto& stop) { rotate_on_time(Deadline(stop)); });
+  }
+
+  /// Adds as many lines as the file at the path has room for, or rotates it. Gives how many.
+  std::size_t fill_file(std::span<const Line> lines, const Deadline& closing) {
     const OpenFile file = open_locked(closing);
-    if (const struct stat status = file.status(); status.st_size == 0 || status.st_ino != named_) {
+    const struct stat status = file.status();
+    if (status.st_size == 0 || status.st_ino != named_) {
       sync_folder(path_.parent_path());
       named_ = status.st_ino;
     }
-    append.write_to(file);
-    if (file.status().st_nlink == 0) {
-      throw Error(ErrorKind::transient,
-                  fmt::format("{} was deleted while lines were added to it.", path_.native()));
+    const off_t begin = mend_tail(file);
+    const off_t limit = begin > 0 && rotation_.is_old(status) ? 0 : rotation_.size();
+    off_t end = begin;
+    std::size_t count = 0;
+    // An empty file takes a line of any size.
+    for (; count < lines.size() && (end == 0 || end + std::ssize(lines[count].text) < limit);
+         ++count)
+      end += std::ssize(lines[count].text) + 1;
+    if (count == 0) {
+      rotation_.retire(file);
+      return 0;
     }
-    append.accept();
+    append_lines(file, lines.first(count), {begin, end});
+    for (const Line& line : lines.first(count)) line.outcome->verdict = Verdict::accepted;
+    return count;
+  }
+
+  /// So that the last lines before a lull do not wait in an open file.
+  void rotate_on_time(const Deadline& closing) {
+    while (!closing.cancelled()) {
+      try {
+        closing.sleep(rotation_.until_next_period());
+        if (!inode_at_path()) continue;
+        const OpenFile file = open_locked(closing);
+        if (rotation_.is_old(file.status()) && mend_tail(file) > 0) rotation_.retire(file);
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+        // The next line meets the same obstacle, and has a source to report it to.
+      }
+    }
   }
 
   std::filesystem::path path_;
+  Rotation rotation_;
   /// The file whose name is known to be on disk.
   ino_t named_ = 0;
+  std::jthread timer_;
   Worker worker_{Worker::Takes::all_that_wait, std::bind_front(&LineSink::send, this)};
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_line_sink(std::filesystem::path path) {
-  return std::make_unique<LineSink>(std::move(path));
+std::unique_ptr<Sink> make_line_sink(std::filesystem::path path, const Settings& rotate) {
+  return std::make_unique<LineSink>(std::move(path), rotate);
 }
 
 }  // namespace rowcall::sink

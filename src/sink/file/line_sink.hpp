@@ -6,7 +6,7 @@
 
 namespace rowcall::sink {
 
-/// Appends each message to the file at `path`, as one line.
-std::unique_ptr<Sink> make_line_sink(std::filesystem::path path);
+/// Appends each message to the file at `path`, as one line. `rotate` is as Rotation takes it.
+std::unique_ptr<Sink> make_line_sink(std::filesystem::path path, const Settings& rotate);
 
 }  // namespace rowcall::sink

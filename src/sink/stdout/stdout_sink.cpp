@@ -73,6 +73,7 @@ class StdoutSink final : public Sink {
  private:
   void send(Shipments shipments, const Deadline& closing) {
     Shipment& shipment = *shipments[0];
+    require_lines(shipment);
     const Batch& batch = *shipment.batch;
     std::string lines;
     std::vector<Outcome*> gathered;

@@ -1,37 +1,22 @@
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <fstream>
-#include <set>
 
 #include "core/text.hpp"
 #include "sink/file/file_sink.hpp"
 #include "sink/file/open_file.hpp"
-#include "sink/shipping.hpp"
+#include "sink/on_disk.hpp"
 #include "sink/stdout/stdout_sink.hpp"
 
 namespace rowcall::sink::testing {
 namespace {
 
-namespace fs = std::filesystem;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::ThrowsMessage;
-
-std::string contents(const fs::path& path) {
-  std::stringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
-
-Texts lines_in(const std::string& text) {
-  const auto lines = split(text, "\n");
-  EXPECT_EQ(lines.back(), "") << "The last line is not finished.";
-  return {lines.begin(), lines.end() - 1};
-}
 
 /// Points standard output at `descriptor` for as long as it lives.
 class Redirection {
@@ -47,50 +32,6 @@ class Redirection {
 
  private:
   int saved_ = ::dup(STDOUT_FILENO);
-};
-
-/// No file can grow past `size` for as long as this lives, as on a full disk.
-class SizeLimit {
- public:
-  SizeLimit(rlim_t size, sighandler_t on_reaching) : handler_(std::signal(SIGXFSZ, on_reaching)) {
-    ::getrlimit(RLIMIT_FSIZE, &saved_);
-    const rlimit lower{size, saved_.rlim_max};
-    ::setrlimit(RLIMIT_FSIZE, &lower);
-  }
-  ~SizeLimit() {
-    ::setrlimit(RLIMIT_FSIZE, &saved_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  sighandler_t handler_;
-  rlimit saved_{};
-};
-
-class OnDisk : public ::testing::Test {
- protected:
-  OnDisk() {
-    std::string name = fs::temp_directory_path() / "rowcall-sink-XXXXXX";
-    root = ::mkdtemp(name.data());
-    out = root / "out";
-  }
-  ~OnDisk() override { fs::remove_all(root); }
-
-  std::unique_ptr<Sink> open(const std::string& setting) const {
-    return make_sink(file_kind(), fmt::format("{{{}: '{}'}}", setting, out.native()));
-  }
-  std::string send(const std::string& setting, const Texts& bodies) const {
-    const auto sink = open(setting);
-    return Sent(*sink, batch_of(bodies)).verdicts();
-  }
-  Texts names() const {
-    std::set<std::string> sorted;
-    for (const auto& entry : fs::directory_iterator(out)) sorted.insert(entry.path().filename());
-    return {sorted.begin(), sorted.end()};
-  }
-
-  fs::path root;
-  fs::path out;
 };
 
 /// What every sink that needs no server must do.
@@ -164,6 +105,24 @@ TEST_P(Contract, ALineFeedIsRejectedWhereMessagesAreLines) {
   const bool lines = GetParam() != "folder";
   EXPECT_EQ(verdicts, lines ? "araaru" : "aaaaaa");
   EXPECT_EQ(arrived, (lines ? Texts{"a", "d", "e"} : Texts{"a", "b\nc", "d", "e", "f\n", "g"}));
+}
+
+TEST_P(Contract, AFormatThatItCannotCarryIsABadSetup) {
+  const auto avro = batch_of({"a"});
+  avro->binary = true;
+  avro->content_type = "application/avro";
+  const auto headless = batch_of({"b"});
+  headless->cloud_events = CloudEvents::binary;
+  std::vector<std::optional<ErrorKind>> errors;
+  const Texts arrived = arrived_after([&](Sink& sink) {
+    for (const auto& batch : {avro, headless, batch_of({"c"})})
+      errors.push_back(Sent(sink, batch).error_kind());
+  });
+  const bool lines = GetParam() != "folder";
+  EXPECT_THAT(errors, ElementsAre(lines ? std::optional(ErrorKind::bad_setup) : std::nullopt,
+                                  ErrorKind::bad_setup, std::nullopt));
+  EXPECT_EQ(arrived, (lines ? Texts{"c"} : Texts{"a", "c"}));
+  EXPECT_TRUE(lines || names()[0].ends_with(".avro"));
 }
 
 TEST_F(OnDisk, CheckMakesNothingAndSendingMakesTheFolders) {
