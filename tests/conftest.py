@@ -4,14 +4,17 @@ from contextlib import ExitStack
 
 import pytest
 
+from e2e.outbox import Outbox
 from harness import (
     Certificates,
     HttpReceiver,
     Kafka,
     Mariadb,
+    Nats,
     PgBouncer,
     Postgres,
     Proxy,
+    RabbitMq,
     Rowcall,
     SqliteDatabase,
 )
@@ -19,10 +22,12 @@ from harness import (
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Sends every Kafka test to one worker, so that only one broker runs."""
+    """Sends all the tests of a heavy broker to one worker, so that only one of it runs."""
     for item in items:
         if "kafka_broker" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("kafka"))
+        elif "rabbitmq_broker" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("rabbitmq"))
 
 
 @pytest.fixture
@@ -64,6 +69,12 @@ def sqlite(tmp_path):
         yield database
 
 
+@pytest.fixture
+def outbox(sqlite, rowcall):
+    """A SQLite table whose rows go into a sink."""
+    return Outbox(sqlite, rowcall)
+
+
 @pytest.fixture(params=["pg", "sqlite"])
 def db(request):
     """Runs the test once on each kind of database."""
@@ -102,6 +113,26 @@ def kafka(kafka_broker):
     kafka_broker.auto_create_topics(False)
     kafka_broker.start()
     return kafka_broker
+
+
+@pytest.fixture(scope="session")
+def rabbitmq_broker():
+    with RabbitMq() as broker:
+        yield broker
+
+
+@pytest.fixture
+def rabbitmq(rabbitmq_broker):
+    """The shared broker, in working order whatever the last test did to it."""
+    rabbitmq_broker.thaw()
+    rabbitmq_broker.start()
+    return rabbitmq_broker
+
+
+@pytest.fixture
+def nats():
+    with Nats() as server:
+        yield server
 
 
 @pytest.fixture

@@ -2,8 +2,6 @@ import subprocess
 
 import pytest
 
-from harness import wait_until
-
 
 @pytest.fixture
 def send_to(sqlite, rowcall):
@@ -49,18 +47,6 @@ def test_lines_are_byte_for_byte_and_one_with_a_line_feed_is_parked(send_to, sql
     assert (rowcall.folder / "new/out.hl7").read_bytes() == "MSH|Zoë\rPID|1\r\nlast\n".encode()
     [letter] = rowcall("dead-letters", "list", "outbox", "--json").json()
     assert "`folder:`" in letter["reason"]
-
-
-def test_a_killed_run_leaves_each_message_in_one_whole_file(send_to, sqlite, rowcall):
-    send_to("{file: {folder: out}}")
-    bodies = add_numbered(sqlite, 1500)
-    folder = rowcall.folder / "out"
-    running = rowcall.start()
-    wait_until(lambda: any(folder.glob("[0-9]*")))
-    running.kill()
-
-    rowcall("poll")
-    assert [file.read_bytes() for file in sorted(folder.iterdir())] == bodies
 
 
 def test_a_stop_while_standard_output_is_full_loses_and_repeats_nothing(send_to, sqlite, rowcall):

@@ -10,10 +10,12 @@ from harness.exact_json import lines, parse_json
 from harness.http_receiver import HttpReceiver, Reply, Request
 from harness.kafka import Kafka, Record
 from harness.mariadb import WATCHER, Mariadb, MariadbDatabase, MariadbReplica, MariadbSession
+from harness.nats import Nats
 from harness.pgbouncer import PgBouncer
 from harness.ports import HOST, reserve_port
 from harness.postgres import OWNER, READER, Login, Postgres, PostgresDatabase, Standby
 from harness.proxy import Proxy
+from harness.rabbitmq import RabbitMq
 from harness.rowcall import Background, Result, Rowcall
 from harness.sqlite import SqliteDatabase
 from harness.waiting import wait_until
@@ -33,10 +35,12 @@ __all__ = [
     "MariadbDatabase",
     "MariadbReplica",
     "MariadbSession",
+    "Nats",
     "PgBouncer",
     "Postgres",
     "PostgresDatabase",
     "Proxy",
+    "RabbitMq",
     "Record",
     "Reply",
     "Request",

@@ -84,12 +84,25 @@ class Server(ABC):
         self.stop()
         self.start()
 
+    def kill(self) -> None:
+        self._end(signal.SIGKILL)
+
+    def freeze(self) -> None:
+        """Connections stay open, and new ones are made, but nothing is answered."""
+        self._signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        self._signal(signal.SIGCONT)
+
     @abstractmethod
     def _create(self) -> None:
         """Makes the server's files and starts it for the first time."""
 
     @abstractmethod
     def _command(self) -> Sequence[object]: ...
+
+    def _environment(self) -> dict[str, str]:
+        return {"PATH": os.defpath, "LANG": "C.UTF-8"}
 
     def _discard(self) -> None:
         self._end(signal.SIGKILL)
@@ -120,7 +133,7 @@ class Server(ABC):
             return spawn(
                 command,
                 cwd=self.folder,
-                env={"PATH": os.defpath, "LANG": "C.UTF-8"},
+                env=self._environment(),
                 stdout=log,
                 stderr=log,
                 **identity,
