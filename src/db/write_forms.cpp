@@ -1,5 +1,7 @@
 #include "db/write_forms.hpp"
 
+#include "db/sqlite/values.hpp"
+
 namespace rowcall::db {
 
 const WriteForms postgres_writes{
@@ -14,7 +16,8 @@ const WriteForms postgres_writes{
       WHERE table_schema = {0} AND table_name = {1} AND data_type LIKE 'time%')",
     .name_type = "text",
     .count_type = "bigint",
-    .bytes_type = "bytea"};
+    .bytes_type = "bytea",
+    .rolls_back_definitions = true};
 
 const WriteForms mysql_writes{
     .upsert = WriteForms::Upsert::on_duplicate_key,
@@ -35,15 +38,18 @@ const WriteForms mysql_writes{
     .name_type = "varchar(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
     .count_type = "bigint",
     .bytes_type = "longblob",
-    .table_options = " ENGINE = InnoDB"};
+    .table_options = " ENGINE = InnoDB",
+    // It commits first, and then runs as the session says.
+    .before_definition = "SET SESSION TRANSACTION READ WRITE"};
 
 const WriteForms sqlite_writes{
     .upsert = WriteForms::Upsert::on_conflict,
     .lists_rows = true,
-    .decimal_digits = 15,
+    .keeps_number = sqlite::keeps_number,
     .locked_file = "SELECT file FROM pragma_database_list WHERE name = 'main'",
     .name_type = "TEXT",
-    .count_type = "INTEGER"};
+    .count_type = "INTEGER",
+    .rolls_back_definitions = true};
 
 const WriteForms oracle_writes{.one_row = "DUAL",
                                .immediate_constraints = "SET CONSTRAINTS ALL IMMEDIATE",
@@ -57,13 +63,13 @@ const WriteForms oracle_writes{.one_row = "DUAL",
 // Without HOLDLOCK two writers may both find a key missing.
 const WriteForms sql_server_writes{.merge_hint = " WITH (HOLDLOCK)",
                                    .merge_end = ";",
-                                   .lists_rows = true,
                                    .time_digits = R"(
       SELECT COLUMN_NAME, DATETIME_PRECISION FROM INFORMATION_SCHEMA.COLUMNS
       WHERE TABLE_SCHEMA = {0} AND TABLE_NAME = {1} AND DATETIME_PRECISION IS NOT NULL)",
                                    .name_type = "nvarchar(255) COLLATE Latin1_General_BIN2",
                                    .count_type = "bigint",
-                                   .bytes_type = "varbinary(max)"};
+                                   .bytes_type = "varbinary(max)",
+                                   .rolls_back_definitions = true};
 
 const WriteForms db2_writes{.time_digits = R"(
       SELECT colname, scale FROM syscat.columns

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/value.hpp"
+
 namespace rowcall::db {
 
 /// How a database wants rows written. A text that is left empty is not sent. In a query about a
@@ -20,7 +22,7 @@ struct WriteForms {
   std::string_view merge_hint;
   std::string_view one_row = "(VALUES (1)) AS rowcall_one (rowcall_one)";
   std::string_view merge_end;
-  /// Whether one VALUES may list several rows.
+  /// Whether one VALUES may list several rows, whose values then keep their own types.
   bool lists_rows = false;
 
   /// Run first in each transaction, so that a value that does not fit is an error.
@@ -32,8 +34,8 @@ struct WriteForms {
 
   /// Gives the name of each column that holds times, and the digits that it keeps of a second.
   std::string_view time_digits;
-  /// The significant digits that a decimal keeps whatever its declaration, if that is limited.
-  int decimal_digits = 0;
+  /// Whether a column of numbers keeps all digits of this one. Null if its declaration tells.
+  bool (*keeps_number)(Value) = nullptr;
   /// Gives the most bytes that the server takes as one statement's values.
   std::string_view largest_statement;
   /// Gives the name of the table's engine, if that cannot roll back.
@@ -47,6 +49,9 @@ struct WriteForms {
   std::string_view bytes_type = "BLOB";
   /// What ends a CREATE TABLE.
   std::string_view table_options;
+  /// Run before a CREATE TABLE, on a connection that is not shared.
+  std::string_view before_definition;
+  bool rolls_back_definitions = false;
 };
 
 extern const WriteForms postgres_writes;

@@ -15,6 +15,7 @@ from decimal import Decimal
 from urllib.parse import unquote, urlsplit
 
 import pyodbc
+import pytest
 
 from harness import HOST, OWNER, MariadbSession, Session
 from harness.postgres import PostgresSession
@@ -294,3 +295,10 @@ def site_for(target, fixture):
         return Site(quirks, url, database.url, database.connect)
     url = odbc_url(driver, database) if driver else database.url
     return Site(quirks, url, database.url, database.connect, database.server.port)
+
+
+@pytest.fixture(name="site")
+def site_fixture(request):
+    site = site_for(request.param, request.getfixturevalue)
+    yield site
+    site.close()

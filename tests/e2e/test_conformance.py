@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import reserve_port, wait_until
-from targets import OWN_URL, TARGETS, site_for
+from targets import OWN_URL, TARGETS, site_fixture  # noqa: F401
 
 KEY = "id integer NOT NULL PRIMARY KEY"
 UNICODE = "Ünï 中文 😀 '\"\\ ; -- ? :x"
@@ -21,13 +21,6 @@ def only(has):
 
 
 everywhere = only(lambda quirks: True)
-
-
-@pytest.fixture
-def site(request):
-    site = site_for(request.param, request.getfixturevalue)
-    yield site
-    site.close()
 
 
 def folded(value):

@@ -164,10 +164,10 @@ class StandIn:
         """Runs statements as the application, and gives the rows of the last."""
         return [self._run(self._own, sql, [])["rows"] for sql in statements][-1]  # type: ignore[no-any-return]
 
-    def configure(self, **source: object) -> None:
+    def configure(self, sink: Mapping[str, object] | None = None, **source: object) -> None:
         config = {
             "databases": {"shop": {"url": f"relay:{self.vendor}"}},
-            "sinks": {"out": {"file": {"path": "out.jsonl"}}},
+            "sinks": {"out": sink or {"file": {"path": "out.jsonl"}}},
             "sources": {"orders": {"database": "shop", "every": "1s", "to": "out", **source}},
         }
         (self.folder / "rowcall.yaml").write_text(json.dumps(config))

@@ -17,6 +17,7 @@
 #include "engine/operations.hpp"
 #include "engine/rehearsal.hpp"
 #include "sink/file/file_sink.hpp"
+#include "sink/sql/sql_sink.hpp"
 #include "source/events/events_source.hpp"
 #include "source/events/trigger_script.hpp"
 #include "source/query/query_source.hpp"
@@ -160,7 +161,7 @@ Json result_of(std::string_view command, const char* config) {
   };
   static const engine::Parts parts{
       .drivers = {{{"relay:"}, make}},
-      .sinks = {sink::file_kind()},
+      .sinks = {sink::file_kind(), sink::sql_kind()},
       .sources = {source::table_kind(), source::query_kind(), source::events_kind()}};
   engine::Setup setup = engine::Setup::load(config, parts);
   const auto plan = setup.plans().front();

@@ -148,6 +148,10 @@ void read_row(sqlite3_stmt* statement, Page& page) {
   }
 }
 
+bool keeps_number(Value value) {
+  return parse_number<std::int64_t>(without_padding(value.text)) || as_real(value);
+}
+
 int bind_value(sqlite3_stmt* statement, int number, Value value) {
   if (value.is_null()) return sqlite3_bind_null(statement, number);
   if (value.type == Type::boolean) {

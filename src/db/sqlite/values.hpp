@@ -19,6 +19,9 @@ Columns columns_of(sqlite3_stmt* statement);
 /// Adds the row that `statement` stands on to a page that has its columns.
 void read_row(sqlite3_stmt* statement, Page& page);
 
+/// Whether a column of numbers would keep this one exactly, as an integer or as a double.
+bool keeps_number(Value value);
+
 /// Binds a copy of `value` to the `number`th parameter, and gives SQLite's result code.
 int bind_value(sqlite3_stmt* statement, int number, Value value);
 
