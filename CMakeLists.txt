@@ -14,6 +14,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 include(cmake/Library.cmake)
+include(cmake/KafkaClient.cmake)
 
 file(GLOB libraries CONFIGURE_DEPENDS console/CMakeLists.txt src/*/CMakeLists.txt)
 foreach(library IN LISTS libraries)

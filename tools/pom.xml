@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Names the Kafka broker and the H2 database for the tests. ./dev copies their jars into .cache/kafka. -->
+<!-- Names the Kafka broker, the H2 database and the schema registry that ./dev fetches for the tests. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>rowcall</groupId>
@@ -30,6 +30,16 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>
+        <executions>
+          <execution>
+            <id>registry</id>
+            <configuration>
+              <artifact>io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all</artifact>
+              <outputDirectory>${project.basedir}/../.cache/registry</outputDirectory>
+              <markersDirectory>${project.basedir}/../.cache/registry</markersDirectory>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

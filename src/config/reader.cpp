@@ -175,13 +175,15 @@ class Checker {
   }
 
   void add_defaults(Settings& group, const Setting& setting) {
+    group.children.reserve(setting.fields.size());
     for (const Setting& field : setting.fields) {
       if (group.has(field.name)) continue;
       Settings absent{.name = field.name, .place = group.place, .is_list = holds_list(field)};
       if (!field.fallback.empty()) {
         set_scalar(absent, field.fallback, field, "The default of " + quoted_key(field.name));
       }
-      add_defaults(absent, field);
+      // The kinds that were not chosen would take most of a source's memory.
+      if (std::ranges::count(setting.one_of, field.name) == 0) add_defaults(absent, field);
       count(absent);
       group.children.push_back(std::move(absent));
     }

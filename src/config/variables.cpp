@@ -30,9 +30,8 @@ std::string variable_value(std::string_view name, const std::filesystem::path& f
   if (name.starts_with(file_prefix)) {
     std::string content = read_small_file(folder / trim(name.substr(file_prefix.size())));
     if (content.starts_with(byte_order_mark)) content.erase(0, byte_order_mark.size());
-    if (content.ends_with('\n')) {
-      content.resize(content.size() - (content.ends_with("\r\n") ? 2 : 1));
-    }
+    if (content.ends_with("\r\n")) content.erase(content.size() - 2, 1);
+    if (content.ends_with('\n')) content.pop_back();
     return content;
   }
   if (!is_variable_name(name)) {

@@ -4,6 +4,7 @@
 #include "flow/flow.hpp"
 #include "format/encoder.hpp"
 #include "schedule/schedule.hpp"
+#include "telemetry/log.hpp"
 
 namespace rowcall::engine {
 namespace {
@@ -103,6 +104,7 @@ const Setting& root_setting(const Parts& parts) {
            .help = "Encrypts the settings that are made in the console: 32 or more random "
                    "characters. A shared state needs it; a folder keeps its own in `secret.key`."},
           auth::console_setting(),
+          log::log_setting(),
           {.name = "databases",
            .kind = map,
            .help = "The databases, by names that you choose.",
