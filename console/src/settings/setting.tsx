@@ -173,11 +173,15 @@ export function MoreSettings(props: SettingProps & { except?: string[]; title?: 
   );
 }
 
+const oftenNeeded = ["topic", "into", "tls", "sasl"];
+
 /** A group's first and required fields, and the rest folded away. */
 export function MainSettings({ of, slot }: SettingProps) {
   const fields = of.fields ?? [];
   const isMain = ({ name, required }: Declaration, index: number) =>
-    required || (of.one_of?.length ? of.one_of.includes(name) : index < 3);
+    required ||
+    oftenNeeded.includes(name) ||
+    (of.one_of?.length ? of.one_of.includes(name) : index < 3);
   const main = fields.filter(isMain);
   return (
     <>

@@ -92,7 +92,7 @@ export class Slot {
                 .flatMap((one, at) => (at === index ? [change(one)] : [one]))
                 .filter((one) => one !== undefined),
             ),
-          `${this.path}.${index + 1}`,
+          `${this.path}.${index}`,
         ),
     );
   }

@@ -30,7 +30,8 @@ function options(format: Props["format"], onCursor: (index?: number) => void): u
       {
         ...axis,
         size: 26,
-        space: 90,
+        space: 60,
+        incrs: [5, 15, 30, 60],
         grid: { show: false },
         values: (_, ticks) => ticks.map((tick) => timeOfDay(tick * 1000)),
       },

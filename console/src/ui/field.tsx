@@ -96,13 +96,16 @@ export function Select(
   if (!pairs.some(([value]) => value === props.value))
     pairs.unshift([props.value, props.value || "Choose…"]);
   return (
-    <select {...select} onChange={(event) => onChange(event.currentTarget.value)}>
-      {pairs.map(([value, text]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
-    </select>
+    <div class="combo">
+      <select {...select} onChange={(event) => onChange(event.currentTarget.value)}>
+        {pairs.map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+      <Icon name="down" />
+    </div>
   );
 }
 

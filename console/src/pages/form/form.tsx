@@ -76,7 +76,7 @@ export function SourceForm(props: {
           <TextField
             required
             label="Name"
-            placeholder="Clinic outbox table"
+            placeholder={kinds[kind].example}
             readOnly={!!entry}
             {...draft.boundName}
           />
