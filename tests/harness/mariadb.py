@@ -82,6 +82,8 @@ class Mariadb(Server, Statements):
         self.settings = {
             **_SETTINGS,
             "datadir": self.data,
+            # A server that starts deletes every temporary table there, whoever made it.
+            "tmpdir": self.folder,
             "tmpdir": self.folder,
             "socket": self.socket,
             "port": self.port,
@@ -117,6 +119,7 @@ class Mariadb(Server, Statements):
             "mariadb-install-db",
             "--no-defaults",
             f"--datadir={self.data}",
+            f"--tmpdir={self.folder}",
             "--skip-test-db",
             "--skip-name-resolve",
             "--debug-no-sync",
