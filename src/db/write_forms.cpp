@@ -21,6 +21,9 @@ const WriteForms postgres_writes{
 
 const WriteForms mysql_writes{
     .upsert = WriteForms::Upsert::on_duplicate_key,
+    .unique_indexes = R"(
+      SELECT DISTINCT index_name FROM information_schema.statistics
+      WHERE table_schema = {0} AND table_name = {1} AND non_unique = 0)",
     .lists_rows = true,
     .strictness =
         "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES', "

@@ -18,6 +18,8 @@ struct WriteForms {
   };
 
   Upsert upsert = Upsert::merge;
+  /// For `on_duplicate_key`: gives a row for each unique index, even one on an expression.
+  std::string_view unique_indexes;
   /// For a MERGE of one row: what follows the table's name, a table of one row, and its end.
   std::string_view merge_hint;
   std::string_view one_row = "(VALUES (1)) AS rowcall_one (rowcall_one)";

@@ -139,6 +139,15 @@ def test_an_upsert_never_overwrites_a_row_with_another_key(rowcall, pg, site):
     assert "is NULL" in keyless["reason"]
 
 
+@into("mariadb")
+def test_an_upsert_minds_a_unique_index_that_no_select_shows(rowcall, pg, site):
+    table = site.create("copy", f"{KEY}, v text, secret int INVISIBLE DEFAULT 1 UNIQUE")
+    source = changes(pg, [(1, "a"), (2, "b")])
+    configure(rowcall, pg.url, site.url, {"table": table, "mode": "upsert"}, source)
+    rowcall("poll", expect=1)
+    assert rows(site, table) == [(1, "a")]
+
+
 @natively
 def test_keys_that_only_the_database_finds_equal_are_upserted_too(rowcall, pg, site):
     table = site.create("copy", "id decimal(9, 2) PRIMARY KEY")

@@ -110,6 +110,17 @@ def test_a_missing_table_or_column_pauses_until_it_is_there(rowcall, pg, site):
     assert (ids(site.db, table), parked(rowcall)) == ([1], [])
 
 
+def test_a_column_that_is_added_at_both_ends_causes_no_pause(rowcall, pg):
+    pg.execute("CREATE TABLE t (n serial PRIMARY KEY); CREATE TABLE copy (n int)")
+    configure(rowcall, pg.url, None, {"table": "copy"})
+    service = rowcall.start()
+    pg.execute("INSERT INTO t DEFAULT VALUES")
+    wait_until(lambda: pg.query("SELECT * FROM copy"))
+    pg.execute("ALTER TABLE copy ADD v int; ALTER TABLE t ADD v int; INSERT INTO t VALUES (2, 7)")
+    wait_until(lambda: pg.query("SELECT * FROM copy WHERE v = 7"))
+    assert "no column" not in service.terminate().stderr
+
+
 def test_a_missing_grant_pauses_a_running_source_until_it_is_given(rowcall, pg):
     pg.execute(f"CREATE TABLE copy ({KEY}, v text)")
     configure(rowcall, pg.reader_url, None, {"table": "copy"}, changes(pg, [(1, "a")]))

@@ -29,8 +29,8 @@ def copy(db, totals, **sink):
     db.configure(
         {"sql": {"database": "shop"} | sink}, table=table | {"columns": ["id", "total", "made"]}
     )
-    said = db("check")
-    assert any("Connected to database 'shop'" in text for text in said), said
+    db("check")
+    assert db.asked("^INSERT INTO .* WHERE 1 = 0") and db.calls[-1].sql != "commit"
     assert db("poll")["error"] is None
     return db.sql("SELECT id, total FROM copy ORDER BY id")
 

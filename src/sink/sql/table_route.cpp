@@ -135,7 +135,7 @@ class RouteMaker {
   std::string on_duplicate_key() {
     const std::string first = each({route_.key.front()}, "{0}");
     std::string kept = first;
-    if (target_.table.unique_keys.size() > 1) {
+    if (target_.has_rival_key) {
       route_.clash_code = "1242";
       kept = fmt::format("IF({0}, {1}, (SELECT {1} UNION ALL SELECT {1}))",
                          each(route_.key, "{0} <=> VALUES({0})", " AND "), first);

@@ -87,7 +87,9 @@ Target Target::learn(const std::string& name, const Options& options, const Acce
   Target target{access.dialect.table(access.connection, name, access.deadline)};
   require_transactions(target.table, access);
   target.fits = fits_of(target.table, options.rounds, access);
-  if (options.mode == Options::Mode::upsert) target.key = key_of(target.table, options, access);
+  if (options.mode != Options::Mode::upsert) return target;
+  target.key = key_of(target.table, options, access);
+  target.has_rival_key = access.ask_about(target.table, access.forms().unique_indexes).size() > 1;
   return target;
 }
 

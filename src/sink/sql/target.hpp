@@ -37,6 +37,8 @@ struct Target {
   std::vector<Fit> fits;
   /// The columns by which an upsert finds a row; none for an insert.
   std::vector<std::size_t> key;
+  /// Whether the upsert would fire for another unique index too.
+  bool has_rival_key = false;
 };
 
 }  // namespace rowcall::sink::sql

@@ -173,7 +173,8 @@ void Writer::transact(const Work& work, bool keeps, const Deadline& deadline) {
 
 std::vector<Writer::Culprit> Writer::commit(std::span<const Item> items, const Work& first,
                                             bool stops, const Deadline& deadline) {
-  for (Care care = Care::none;; care = care == Care::none ? Care::in_parts : Care::undeferred) {
+  for (Care care = Care::none;;) {
+    const Time began = now();
     try {
       std::vector<Culprit> culprits =
           Attempt(*this, loader(deadline), first, care, deadline).write(items, stops);
@@ -181,13 +182,17 @@ std::vector<Writer::Culprit> Writer::commit(std::span<const Item> items, const W
       return culprits;
     } catch (const Error& error) {
       roll_back(deadline);
-      // No row is parked for a column that has been widened since.
+      // Nothing is parked or paused for a table that has been altered to fit since.
       loader_.reset();
-      if (!blames_a_row(error, database_.dialect().idioms().writes())) throw;
-      if (care != Care::undeferred) continue;
-      throw Error(ErrorKind::bad_setup,
-                  "The database refuses these rows together, but no one of them alone: " +
-                      confidential(error.what()));
+      if (!blames_a_row(error, database_.dialect().idioms().writes())) {
+        if (error.kind() != ErrorKind::bad_setup || learned_at_ > began) throw;
+      } else if (care != Care::undeferred) {
+        care = care == Care::none ? Care::in_parts : Care::undeferred;
+      } else {
+        throw Error(ErrorKind::bad_setup,
+                    "The database refuses these rows together, but no one of them alone: " +
+                        confidential(error.what()));
+      }
     }
   }
 }
