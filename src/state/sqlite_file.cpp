@@ -17,6 +17,8 @@ namespace {
 /// "rowc", in the file's header.
 constexpr int application_id = 0x726F7763;
 
+bool writes(Access access) { return access == Access::write || access == Access::move; }
+
 class SqliteRow final : public Row {
  public:
   explicit SqliteRow(SQLite::Statement& statement) : statement_(statement) {}
@@ -48,10 +50,10 @@ class SqliteFile final : public Backend, private Sql {
   SqliteFile(const std::string& path, Access access) : path_(path) {
     try {
       constexpr int busy_milliseconds = 5000;
-      database_.emplace(path,
-                        access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
-                                                : SQLite::OPEN_READONLY,
-                        busy_milliseconds);
+      database_.emplace(
+          path,
+          writes(access) ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE : SQLite::OPEN_READONLY,
+          busy_milliseconds);
       migrate(access);
     } catch (const SQLite::Exception& failure) {
       throw sorted(failure);
@@ -109,8 +111,12 @@ class SqliteFile final : public Backend, private Sql {
       throw Error(ErrorKind::bad_setup, fmt::format("{} is not a rowcall state.", path_));
     }
     require_known_format(version, path_);
+    if (version > 0 && access != Access::move) {
+      SQLite::Statement moved(*database_, "SELECT value FROM facts WHERE name = 'moved_to'");
+      if (moved.executeStep()) throw moved_away(path_, moved.getColumn(0).getString());
+    }
     if (access == Access::read && version == migrations.size()) return;
-    if (access != Access::write) {
+    if (!writes(access)) {
       // An older format is migrated in a copy, which leaves the file to whoever holds it.
       SQLite::Database copy("", SQLite::OPEN_READWRITE);
       SQLite::Backup(copy, *database_).executeStep();
@@ -146,6 +152,12 @@ class SqliteFile final : public Backend, private Sql {
 
 std::shared_ptr<Backend> sqlite_file(const std::string& path, Access access) {
   return std::make_shared<SqliteFile>(path, access);
+}
+
+Error moved_away(const std::string& path, const std::string& place) {
+  return {ErrorKind::bad_setup,
+          fmt::format("The state in {} has been moved to {}. Set 'state' to that database's URL.",
+                      path, place)};
 }
 
 }  // namespace rowcall::state

@@ -9,8 +9,6 @@
 namespace rowcall::state {
 namespace {
 
-constexpr std::string_view store_file_name = "state.db";
-
 std::unique_ptr<Store> store_if_any(const std::filesystem::path& folder, Access access) {
   const std::filesystem::path file = folder / store_file_name;
   std::error_code failure;

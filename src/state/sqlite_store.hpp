@@ -7,6 +7,8 @@
 
 namespace rowcall::state {
 
+inline constexpr std::string_view store_file_name = "state.db";
+
 /// Opens the state in `folder`, or makes it. The caller must hold the folder's lock. State from a
 /// newer release is refused untouched.
 std::unique_ptr<Store> open_store(const std::filesystem::path& folder);
