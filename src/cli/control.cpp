@@ -2,8 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "cli/parts.hpp"
 #include "cli/terminal.hpp"
+#include "telemetry/log.hpp"
 
 namespace rowcall::cli {
 namespace {
@@ -12,7 +15,9 @@ using engine::Json;
 
 engine::Setup load_with_source(const std::string& config, const std::string& source) {
   engine::Setup setup = engine::Setup::load(config, parts());
-  setup.plans(source);
+  const auto is_named = [&](const auto& plan) { return plan->name() == source; };
+  if (!source.empty() && std::ranges::none_of(setup.plans(), is_named))
+    setup.joined(*setup.state().peek()).plans(source);
   return setup;
 }
 
@@ -21,26 +26,30 @@ engine::Setup load_with_source(const std::string& config, const std::string& sou
 Control::Control(const std::string& config, const std::string& source)
     : setup_(load_with_source(config, source)),
       config_(setup_->file()),
-      source_(source),
-      folder_(setup_->state_folder()) {}
+      source_(source) {
+  if (!setup_->state().is_shared()) folder_.emplace(setup_->state().folder());
+}
 
-Holder* Control::try_to_hold() {
+engine::Supervisor* Control::try_to_hold() {
   const std::lock_guard lock(mutex_);
-  if (setup_ && folder_.try_lock()) holder_.emplace(folder_, *std::exchange(setup_, std::nullopt));
-  if (!setup_ && !holder_) throw Error(ErrorKind::bad_setup, "The state could not be opened.");
-  return holder_ ? &*holder_ : nullptr;
+  if (supervisor_ != nullptr || (folder_ && !folder_->try_lock())) return supervisor_;
+  supervisor_ = folder_ ? &holder_.emplace(*folder_, *setup_).supervisor()
+                        : &sharer_.emplace(*setup_, setup_->state().open());
+  // Kept here, a sink or a database would outlive the reload that removes it.
+  setup_.reset();
+  return supervisor_;
 }
 
 void Control::await_turn(Time since, const Deadline& deadline) {
   deadline.sleep(std::chrono::milliseconds(20));
   if (now() - since < std::chrono::seconds(1)) return;
   std::call_once(said_waiting_, [&] {
-    say("Waiting for another rowcall to finish with the state in " + folder_.path().string() + ".");
+    say("Waiting for another rowcall to finish with the state in " + folder_->path().string() + ".");
   });
 }
 
 std::optional<Json> Control::ask_holder(const Json& request, const Deadline& deadline) const {
-  const std::optional<LineSocket> socket = LineSocket::connect(folder_.descriptor());
+  const std::optional<LineSocket> socket = LineSocket::connect(folder_->descriptor());
   if (!socket || !socket->send(line_of({{"config", config_}, {"request", request}})))
     return std::nullopt;
   const std::stop_callback hang_up(deadline.stop_token(), [&] { socket->shut_down(); });
@@ -53,6 +62,12 @@ std::optional<Json> Control::ask_holder(const Json& request, const Deadline& dea
   throw Error(ErrorKind::bad_setup, answer.at("error"));
 }
 
+Json Control::glance() try {
+  return call("status", {{"brief", true}});
+} catch (const Error&) {
+  return {{"sources", Json::array()}};
+}
+
 Json Control::call(const std::string& operation, const Deadline& deadline) {
   return call(operation, Json::object(), deadline);
 }
@@ -61,21 +76,28 @@ Json Control::call(const std::string& operation, Json request, const Deadline& d
   request["operation"] = operation;
   request["source"] = source_;
   for (const Time since = now();; await_turn(since, deadline)) {
-    if (Holder* holder = try_to_hold()) return engine::perform(holder->supervisor(), request);
+    if (engine::Supervisor* own = try_to_hold()) return engine::perform(*own, request);
     if (std::optional<Json> result = ask_holder(request, deadline)) return std::move(*result);
   }
 }
 
 engine::Supervisor& Control::hold(const Deadline& deadline) {
+  for (std::string said; !folder_; deadline.sleep(std::chrono::milliseconds(500))) {
+    try {
+      return *try_to_hold();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::transient) throw;
+      if (std::exchange(said, error.what()) != error.what()) log::warning(said + " Waiting for it.");
+    }
+  }
   for (const Time since = now();; await_turn(since, deadline)) {
-    if (Holder* holder = try_to_hold()) return holder->supervisor();
+    if (engine::Supervisor* own = try_to_hold()) return *own;
     ask_holder({{"operation", "run"}}, deadline);
   }
 }
 
 void Control::interrupt() {
-  const std::lock_guard lock(mutex_);
-  if (holder_) holder_->supervisor().request_stop();
+  if (engine::Supervisor* own = supervisor_) own->request_stop();
 }
 
 }  // namespace rowcall::cli

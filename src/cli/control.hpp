@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,8 +10,8 @@
 
 namespace rowcall::cli {
 
-/// How a command reaches the engine: through the process that holds the state, or else by becoming
-/// that process. Safe for threads.
+/// How a command reaches the engine: through the process that holds an embedded state, or else by
+/// becoming that process. On a shared state it has an engine of its own. Safe for threads.
 class Control {
  public:
   /// Reads the configuration. Throws UsageError, also if `source` is neither empty nor in it.
@@ -21,13 +22,18 @@ class Control {
   engine::Json call(const std::string& operation, engine::Json request,
                     const Deadline& deadline = {});
 
-  /// Becomes the holder, for `rowcall run`. Throws Error if that is running already.
+  /// The brief status, for a progress line. It has no sources while the state is out of reach.
+  engine::Json glance();
+
+  /// Becomes the holder, for `rowcall run`. Throws Error if that is running already. Waits for a
+  /// shared state that is out of reach.
   engine::Supervisor& hold(const Deadline& deadline);
   /// Ends the operations under way, if they run in this process.
   void interrupt();
 
  private:
-  Holder* try_to_hold();
+  /// Null while another process holds the state.
+  engine::Supervisor* try_to_hold();
   /// Pauses before another try, and says why once that has gone on for a while.
   void await_turn(Time since, const Deadline& deadline);
   /// Empty if the holder is busy or has gone.
@@ -37,10 +43,13 @@ class Control {
   std::optional<engine::Setup> setup_;
   std::string config_;
   std::string source_;
-  StateFolder folder_;
+  /// Empty for a shared state.
+  std::optional<StateFolder> folder_;
   std::mutex mutex_;
   std::once_flag said_waiting_;
   std::optional<Holder> holder_;
+  std::optional<engine::Supervisor> sharer_;
+  std::atomic<engine::Supervisor*> supervisor_ = nullptr;
 };
 
 }  // namespace rowcall::cli

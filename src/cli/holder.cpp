@@ -6,20 +6,14 @@
 #include <future>
 #include <list>
 
-#include "state/sqlite_store.hpp"
-
 namespace rowcall::cli {
 
 using engine::Json;
 
-std::string line_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-Holder::Holder(const StateFolder& folder, engine::Setup setup)
+Holder::Holder(const StateFolder& folder, const engine::Setup& setup)
     : folder_(folder),
       config_(setup.file()),
-      supervisor_(std::move(setup), state::open_store(folder.path())),
+      supervisor_(setup, setup.state().open()),
       socket_(LineSocket::listen(folder.descriptor())),
       server_([this] { serve(); }) {}
 

@@ -9,14 +9,14 @@
 
 namespace rowcall::cli {
 
-/// The process that holds the state. It runs the engine, and answers the commands of others: all of
+/// The process that holds an embedded state. It runs the engine, and answers the commands of others: all of
 /// them under `rowcall run`, and only `status` while it is a command itself.
 ///
 /// A call is `{config, request}`. Its answer is `{result}`, `{error, usage}` or `{busy}`.
 class Holder {
  public:
   /// `folder` must be locked, and outlive this.
-  Holder(const StateFolder& folder, engine::Setup setup);
+  Holder(const StateFolder& folder, const engine::Setup& setup);
   ~Holder();
 
   engine::Supervisor& supervisor() { return supervisor_; }
@@ -32,7 +32,6 @@ class Holder {
   std::thread server_;
 };
 
-/// JSON on one line, with any bytes that are not UTF-8 replaced.
-std::string line_of(const engine::Json& json);
+using engine::line_of;
 
 }  // namespace rowcall::cli

@@ -14,7 +14,7 @@ namespace {
 engine::Json poll_and_stop(const Arguments& arguments) {
   const Signals signals;
   Control control(arguments.config, arguments.source);
-  ProgressLine progress([&] { return control.call("status"); });
+  ProgressLine progress([&] { return control.glance(); });
   engine::Json result;
   attend(
       signals, [&](const Deadline& stop) { result = control.call("poll", stop); },

@@ -13,6 +13,11 @@ namespace rowcall::cli {
 namespace {
 
 std::string running_text(const engine::Supervisor& supervisor) {
+  if (supervisor.shared() != nullptr) {
+    const auto setup = supervisor.setup();
+    return fmt::format("Running a share of {}, with the state in {}.",
+                       counted(std::ssize(setup->plans()), "source"), setup->state().name());
+  }
   const auto runners = supervisor.runners({});
   const auto on =
       std::ranges::count_if(runners, [](const auto& runner) { return runner->status().on; });
@@ -40,7 +45,7 @@ void run_until_stopped(const Arguments& arguments) {
   supervisor->run();
   log::info(running_text(*supervisor));
 
-  ProgressLine progress([&] { return control.call("status"); });
+  ProgressLine progress([&] { return control.glance(); });
   for (Signals::Heard heard{}; heard != Signals::Heard::stop;) {
     heard = signals.wait(std::chrono::milliseconds(250));
     heard == Signals::Heard::reload ? reload(*supervisor) : progress.update();

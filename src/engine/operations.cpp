@@ -5,19 +5,15 @@
 
 #include <set>
 
+#include "engine/forwarding.hpp"
+#include "engine/overview.hpp"
 #include "engine/status.hpp"
 
 namespace rowcall::engine {
 namespace {
 
-Json poll_one(Runner& runner) {
-  Runner::Report report;
-  try {
-    report = runner.poll_now();
-  } catch (const Error& error) {
-    report.health.error = error;
-  }
-  return {{"name", runner.plan().name()},
+Json poll_json(const std::string& name, const Runner::Report& report) {
+  return {{"name", name},
           {"summary", report.tally.sentence()},
           {"parked", report.tally.parked},
           {"error", text_or_null(report.health.problem())},
@@ -25,12 +21,25 @@ Json poll_one(Runner& runner) {
           {"held_by", text_or_null(report.health.condition.held_by)}};
 }
 
-Json poll_sources(const Supervisor& supervisor, const std::string& name) {
+Json poll_one(Supervisor& supervisor, const std::string& name) {
+  try {
+    return perform_at_owner(supervisor, {{"operation", "poll"}, {"source", name}});
+  } catch (const Error& error) {
+    return poll_json(name, {.health = {.error = error}});
+  }
+}
+
+Json poll_sources(Supervisor& supervisor, const std::string& name) {
   Json sources = Json::array();
-  for (const auto& runner : supervisor.runners(name)) {
-    if (!name.empty() || runner->status().on) sources.push_back(poll_one(*runner));
+  for (const auto& plan : supervisor.setup()->plans(name)) {
+    if (!name.empty() || saved_status(*plan, supervisor.store().summary(plan->name())).on)
+      sources.push_back(poll_one(supervisor, plan->name()));
   }
   return {{"sources", sources}};
+}
+
+Json source_status(Supervisor& supervisor, const std::string& name) {
+  return overview(supervisor, name, false).at("sources").at(0);
 }
 
 Json list_letters(state::Store& store, const std::string& source, std::int64_t after) {
@@ -91,30 +100,39 @@ Json drop_letters(state::Store& store, const std::string& source,
 Json perform(Supervisor& supervisor, const Json& request) {
   const std::string operation = request.at("operation");
   const std::string name = request.value("source", "");
-  state::Store& store = supervisor.store();
   if (operation == "poll") return poll_sources(supervisor, name);
-  if (operation == "status") {
-    Json sources = Json::array();
-    for (const auto& runner : supervisor.runners(name))
-      sources.push_back(status_of(*runner, store));
-    return {{"running", supervisor.is_running()}, {"sources", sources}};
-  }
+  if (operation == "status") return overview(supervisor, name, request.value("brief", false));
 
   if (name.empty()) throw UsageError("A source must be named.");
-  const std::shared_ptr<Runner> runner = supervisor.runners(name).front();
-  if (operation == "list_letters") return list_letters(store, name, request.at("after"));
+  supervisor.setup()->plans(name);
+  if (operation == "list_letters")
+    return list_letters(supervisor.store(), name, request.at("after"));
+  if (operation == "position" && !request.contains("set")) return source_status(supervisor, name);
+  return perform_at_owner(supervisor, request);
+}
+
+Json perform_here(Supervisor& supervisor, Post& post, const Json& request) {
+  const std::string operation = request.at("operation");
+  Runner& runner = post.runner;
+  state::Store& store = *post.store;
+  const std::string& name = runner.plan().name();
+  if (operation == "poll") return poll_json(name, runner.poll_now());
   if (operation == "retry_letters")
-    return retry_letters(*runner, chosen_numbers(store, name, request));
+    return retry_letters(runner, chosen_numbers(store, name, request));
   if (operation == "drop_letters")
     return drop_letters(store, name, chosen_numbers(store, name, request));
   if (operation == "switch") {
-    runner->switch_to(request.at("on"));
-  } else if (operation != "position") {
+    runner.switch_to(request.at("on"));
+  } else if (operation == "position") {
+    runner.move_to(request.at("set"));
+  } else {
     throw UsageError(fmt::format("There is no operation '{}'.", operation));
-  } else if (request.contains("set")) {
-    runner->move_to(request.at("set"));
   }
-  return status_of(*runner, store);
+  return source_status(supervisor, name);
+}
+
+std::string line_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace rowcall::engine

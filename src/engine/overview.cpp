@@ -1,0 +1,75 @@
+#include "engine/overview.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "engine/forwarding.hpp"
+#include "engine/status.hpp"
+#include "state/shared/database.hpp"
+
+namespace rowcall::engine {
+namespace {
+
+Json instances_json(const state::Roster& roster) {
+  std::map<std::int64_t, std::int64_t> held;
+  for (const auto& [source, lease] : roster.leases) held[lease.owner] += roster.is_offered(source);
+  std::multimap<std::string, std::int64_t> by_name;
+  for (const auto& [id, instance] : roster.instances) {
+    if (instance.offer.running && !instance.expired) by_name.emplace(instance.name, held[id]);
+  }
+  Json instances = Json::array();
+  for (const auto& [name, sources] : by_name)
+    instances.push_back({{"name", name}, {"sources", sources}});
+  return instances;
+}
+
+/// Why a source has no live status although instances are running.
+std::string why_silent(const state::Roster& roster, const std::string& source) {
+  if (roster.is_renamed(source)) return "Another instance's settings have renamed this source.";
+  if (!roster.is_offered(source)) return "No running instance has this source in its settings.";
+  const std::int64_t owner = roster.owner_of(source);
+  if (owner == 0) return "The source is moving to another instance.";
+  return fmt::format("The instance {} has the source, but has not reported on it.",
+                     roster.instances.at(owner).name);
+}
+
+}  // namespace
+
+Json overview(Supervisor& supervisor, const std::string& name, bool brief) {
+  const auto plans = supervisor.setup()->plans(name);
+  const bool is_shared = supervisor.shared() != nullptr;
+  const state::Roster roster =
+      is_shared ? state::Roster::read(*supervisor.shared()) : state::Roster{};
+  std::map<std::string, Runner::Status> live = ask_for_statuses(supervisor, roster, name);
+  for (const auto& runner : supervisor.runners(name)) {
+    const std::string& source = runner->plan().name();
+    if (!is_shared || roster.owner_of(source) == supervisor.instance_id())
+      live[source] = runner->status();
+  }
+  const int polls = brief ? 0 : polls_shown;
+  state::Store& store = supervisor.store();
+  auto summaries = name.empty() ? store.summaries(polls)
+                                : std::map{std::pair{name, store.summary(name, polls)}};
+
+  const Json instances = instances_json(roster);
+  Json sources = Json::array();
+  for (const auto& plan : plans) {
+    const std::string& source = plan->name();
+    const state::Summary& summary = summaries[source];
+    const auto [status, is_saved] = live.try_emplace(source);
+    if (is_saved) status->second = saved_status(*plan, summary);
+    if (is_saved && !instances.empty() && status->second.on)
+      status->second.health.error = Error(ErrorKind::transient, why_silent(roster, source));
+    Json entry = status_of(*plan, status->second, summary, brief);
+    if (name.empty()) entry.erase("history");
+    const std::int64_t owner = roster.owner_of(source);
+    entry["instance"] = owner != 0 ? Json(roster.instances.at(owner).name) : Json();
+    sources.push_back(std::move(entry));
+  }
+  Json answer{{"running", supervisor.is_running() || !instances.empty()}};
+  if (is_shared) answer["instances"] = instances;
+  answer["sources"] = std::move(sources);
+  return answer;
+}
+
+}  // namespace rowcall::engine
