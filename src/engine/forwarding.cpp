@@ -65,7 +65,7 @@ Json perform_at_owner(Supervisor& supervisor, const Json& request) {
   std::shared_ptr<void> claim;
   for (Time since = now();; stop.sleep(supervisor.shared() != nullptr ? 50ms : 10ms)) {
     if (const auto post = supervisor.post(name)) return perform_here(supervisor, *post, request);
-    const std::shared_ptr<Plan> plan = supervisor.setup()->plans(name).front();
+    const std::shared_ptr<Plan> plan = supervisor.setup()->plan(name);
     if (now() - since > patience) throw nowhere_to_run(*plan);
     if (supervisor.shared() == nullptr) continue;
 

@@ -104,7 +104,7 @@ Json perform(Supervisor& supervisor, const Json& request) {
   if (operation == "status") return overview(supervisor, name, request.value("brief", false));
 
   if (name.empty()) throw UsageError("A source must be named.");
-  supervisor.setup()->plans(name);
+  supervisor.setup()->plan(name);
   if (operation == "list_letters")
     return list_letters(supervisor.store(), name, request.at("after"));
   if (operation == "position" && !request.contains("set")) return source_status(supervisor, name);

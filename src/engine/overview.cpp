@@ -37,19 +37,21 @@ std::string why_silent(const state::Roster& roster, const std::string& source) {
 
 Json overview(Supervisor& supervisor, const std::string& name, bool brief) {
   const auto plans = supervisor.setup()->plans(name);
+  // A pattern's name stands for many.
+  const std::string only = plans.size() == 1 && plans.front()->name() == name ? name : "";
   const bool is_shared = supervisor.shared() != nullptr;
   const state::Roster roster =
       is_shared ? state::Roster::read(*supervisor.shared()) : state::Roster{};
-  std::map<std::string, Runner::Status> live = ask_for_statuses(supervisor, roster, name);
-  for (const auto& runner : supervisor.runners(name)) {
+  std::map<std::string, Runner::Status> live = ask_for_statuses(supervisor, roster, only);
+  for (const auto& runner : supervisor.runners(only)) {
     const std::string& source = runner->plan().name();
     if (!is_shared || roster.owner_of(source) == supervisor.instance_id())
       live[source] = runner->status();
   }
   const int polls = brief ? 0 : polls_shown;
   state::Store& store = supervisor.store();
-  auto summaries = name.empty() ? store.summaries(polls)
-                                : std::map{std::pair{name, store.summary(name, polls)}};
+  auto summaries = only.empty() ? store.summaries(polls)
+                                : std::map{std::pair{only, store.summary(only, polls)}};
 
   const Json instances = instances_json(roster);
   Json sources = Json::array();
@@ -61,7 +63,7 @@ Json overview(Supervisor& supervisor, const std::string& name, bool brief) {
     if (is_saved && !instances.empty() && status->second.on)
       status->second.health.error = Error(ErrorKind::transient, why_silent(roster, source));
     Json entry = status_of(*plan, status->second, summary, brief);
-    if (name.empty()) entry.erase("history");
+    if (only.empty()) entry.erase("history");
     const std::int64_t owner = roster.owner_of(source);
     entry["instance"] = owner != 0 ? Json(roster.instances.at(owner).name) : Json();
     sources.push_back(std::move(entry));

@@ -2,9 +2,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include <cstdlib>
-
 #include "core/error.hpp"
+#include "state/backend.hpp"
+#include "state/places.hpp"
+#include "state/schema.hpp"
 #include "state/sqlite_store.hpp"
 
 namespace rowcall::state {
@@ -23,7 +24,12 @@ DeadLetter letter(std::uint64_t row, const std::string& sink = "") {
 
 std::vector<std::int64_t> letter_numbers(Store& store, const std::string& source = "orders") {
   std::vector<std::int64_t> numbers;
-  for (const DeadLetter& each : store.dead_letters(source, 0)) numbers.push_back(each.number);
+  std::int64_t bytes = 0;
+  for (const DeadLetter& each : store.dead_letters(source, 0)) {
+    numbers.push_back(each.number);
+    bytes += each.bytes();
+  }
+  EXPECT_EQ(store.summary(source).dead_letter_bytes, bytes);
   EXPECT_EQ(store.summary(source).dead_letters, std::ssize(numbers));
   return numbers;
 }
@@ -36,26 +42,21 @@ std::map<std::int64_t, std::string> notes_of(Store& store) {
   return notes;
 }
 
-class StoreInFolder : public testing::Test {
- protected:
-  StoreInFolder() { EXPECT_NE(::mkdtemp(folder.data()), nullptr); }
-  ~StoreInFolder() override { std::filesystem::remove_all(folder); }
+class Stores : public InPlace {};
+INSTANTIATE_TEST_SUITE_P(In, Stores, testing::ValuesIn(places()), place_name);
 
-  std::string folder = testing::TempDir() + "rowcall-state-XXXXXX";
-};
-
-TEST_F(StoreInFolder, KeepsAllThatWasCommitted) {
+TEST_P(Stores, KeepsAllThatWasCommitted) {
   const std::string bytes("\0\xFF\n", 3);
   const Tally tally{1, 2, 3, 4, 5, std::int64_t{1} << 40U};
   DeadLetter parked = letter(7, "events");
   parked.content = bytes;
-  open_store(folder)->commit("orders", {.progress = Progress{"orders by id", bytes, "7"},
+  place.open()->commit("orders", {.progress = Progress{"orders by id", bytes, "7"},
                                         .parked = {parked},
                                         .tally = tally,
                                         .ledger = bytes + "ledger",
                                         .status = bytes + "status"});
 
-  const auto store = open_store(folder);
+  const auto store = place.open();
   EXPECT_EQ(store->progress("orders").position, bytes);
   EXPECT_EQ(store->ledger("orders"), bytes + "ledger");
   EXPECT_EQ(store->summary("orders").status, bytes + "status");
@@ -66,21 +67,21 @@ TEST_F(StoreInFolder, KeepsAllThatWasCommitted) {
   EXPECT_EQ(store->progress("other").position, "");
 }
 
-TEST_F(StoreInFolder, PeekingAndCopyingChangeNothing) {
-  EXPECT_EQ(peek_at_store(folder)->progress("orders").position, "");
-  EXPECT_TRUE(std::filesystem::is_empty(folder));
+TEST_P(Stores, PeekingAndCopyingChangeNothing) {
+  EXPECT_EQ(place.peek()->progress("orders").position, "");
+  EXPECT_FALSE(is_made());
 
-  const auto store = open_store(folder);
+  const auto store = place.open();
   store->commit("orders", {.progress = at("1")});
-  EXPECT_THROW(peek_at_store(folder)->commit("orders", {.progress = at("2")}), Error);
-  const auto copy = copy_of_store(folder);
+  EXPECT_THROW(place.peek()->commit("orders", {.progress = at("2")}), Error);
+  const auto copy = place.copy();
   copy->rename("orders", "sales");
   EXPECT_EQ(copy->progress("sales").position, "1");
-  EXPECT_EQ(peek_at_store(folder)->progress("orders").position, "1");
+  EXPECT_EQ(place.peek()->progress("orders").position, "1");
 }
 
-TEST(Store, ParksARowOnceForEachSinkAndNeverReusesANumber) {
-  const auto store = temporary_store();
+TEST_P(Stores, ParksARowOnceForEachSinkAndNeverReusesANumber) {
+  const auto store = place.open();
   store->commit("orders", {.parked = {letter(1, "a"), letter(1, "b"), letter(2)}});
   store->commit("orders", {.resolved = {1, 3}, .parked = {letter(1, "a")}});
   EXPECT_THAT(letter_numbers(*store), ElementsAre(1, 2));
@@ -91,10 +92,10 @@ TEST(Store, ParksARowOnceForEachSinkAndNeverReusesANumber) {
   EXPECT_THAT(letter_numbers(*store), ElementsAre(testing::Gt(3)));
 }
 
-TEST(Store, KeepsOnlyTheNewestPolls) {
-  const auto store = temporary_store();
-  for (std::int64_t rows = 1; rows <= 250; ++rows) {
-    store->commit("orders", {.polls = {{.tally = {.rows = rows}}}});
+TEST_P(Stores, KeepsOnlyTheNewestPolls) {
+  const auto store = place.open();
+  for (std::int64_t rows = 1; rows <= 250; rows += 2) {
+    store->commit("orders", {.polls = {{.tally = {.rows = rows}}, {.tally = {.rows = rows + 1}}}});
   }
   const std::vector<PollRecord> polls = store->polls("orders", 1000);
   ASSERT_EQ(std::ssize(polls), Store::kept_polls);
@@ -102,8 +103,8 @@ TEST(Store, KeepsOnlyTheNewestPolls) {
   EXPECT_EQ(polls.back().tally.rows, 151);
 }
 
-TEST(Store, RenamingMovesEverything) {
-  const auto store = temporary_store();
+TEST_P(Stores, RenamingMovesEverything) {
+  const auto store = place.open();
   store->commit("orders", {.progress = at("9"), .parked = {letter(1)}, .ledger = "sent"});
   store->set_switch("orders", false);
   store->commit("sales", {.parked = {letter(2)}});
@@ -113,6 +114,105 @@ TEST(Store, RenamingMovesEverything) {
   EXPECT_EQ(store->ledger("sales"), "sent");
   EXPECT_THAT(letter_numbers(*store, "sales"), ElementsAre(1));
   EXPECT_THAT(letter_numbers(*store), IsEmpty());
+}
+
+TEST_P(Stores, TextMayHoldAnyBytes) {
+  const std::string odd("'\\$1\0\xFF", 6);
+  DeadLetter parked = letter(1);
+  parked.reason = parked.reference = odd;
+  // Longer than PostgreSQL would index, even compressed.
+  for (std::uint64_t i = 0; i < 1000; ++i) parked.locator += Hash{}.with(i).hex();
+  const auto store = place.open();
+  store->commit("it's $1", {.progress = Progress{odd, odd, odd},
+                            .parked = {parked},
+                            .polls = {{.error = odd}}});
+  const Summary summary = store->summary("it's $1", 1);
+  const DeadLetter read = store->dead_letters("it's $1", 0).at(0);
+  EXPECT_THAT((std::vector{summary.identity, *summary.read_up_to, summary.recent_polls.at(0).error,
+                           read.reason, read.reference}),
+              testing::Each(odd));
+  store->commit("it's $1", {.revived = {parked.locator}});
+  EXPECT_THAT(letter_numbers(*store, "it's $1"), IsEmpty());
+}
+
+TEST_P(Stores, DeadLettersComeInPagesOfBoundedSize) {
+  const auto store = place.open();
+  Commit commit;
+  for (std::uint64_t row = 0; row < 1200; ++row) commit.parked.push_back(letter(row));
+  for (std::size_t row = 0; row < 3; ++row) commit.parked[row].content.assign(1'500'000, 'x');
+  store->commit("orders", commit);
+  std::vector<std::size_t> sizes;
+  std::vector<DeadLetter> page;
+  for (std::int64_t after = 0; !(page = store->dead_letters("orders", after)).empty();) {
+    sizes.push_back(page.size());
+    after = page.back().number;
+  }
+  EXPECT_THAT(sizes, ElementsAre(2, 1000, 198));
+}
+
+TEST_P(Stores, GivesAllSummariesAtOnce) {
+  const auto store = place.open();
+  store->commit("a", {.polls = {{.error = "1"}, {.error = "2"}, {.error = "3"}}});
+  store->set_switch("b", true);
+  const auto all = store->summaries(2);
+  ASSERT_EQ(all.size(), 2);
+  EXPECT_THAT(all.at("a").recent_polls, ElementsAre(testing::Field(&PollRecord::error, "3"),
+                                                    testing::Field(&PollRecord::error, "2")));
+  EXPECT_EQ(all.at("a").switched_on, std::nullopt);
+  EXPECT_EQ(all.at("b").switched_on, true);
+}
+
+/// Saves, and then fails as if the answer had been lost.
+struct LosingAnswers final : Backend {
+  void read(const Work& work) override { real->read(work); }
+  void write(const Work& work) override {
+    real->write(work);
+    if (loses) throw Error(ErrorKind::transient, "The connection was lost.");
+  }
+
+  std::shared_ptr<Backend> real;
+  bool loses = true;
+};
+
+TEST_P(Stores, ACommitThatIsRepeatedAfterALostAnswerCountsOnce) {
+  const auto network = std::make_shared<LosingAnswers>();
+  network->real = place.open()->backend();
+  Store store(network);
+  Commit commit{.parked = {letter(1)}, .tally = {.rows = 5}, .polls = {{}}};
+  EXPECT_THROW(store.commit("orders", commit), Error);
+  EXPECT_THROW(store.commit("orders", commit), Error);
+  network->loses = false;
+  commit.tally.rows += 2;
+  store.commit("orders", commit);
+  store.commit("orders", {.tally = {.rows = 10}});
+  EXPECT_EQ(store.summary("orders").tally.rows, 17);
+  EXPECT_EQ(store.polls("orders", 10).size(), 1);
+  EXPECT_THAT(letter_numbers(store), ElementsAre(1));
+}
+
+TEST_P(Stores, AWriteThatFailsChangesNothing) {
+  const auto store = place.open();
+  store->commit("orders", {.progress = at("1")});
+  const auto fails = [](Sql& sql) {
+    sql.run("DELETE FROM sources");
+    sql.run("INSERT INTO shelves VALUES ('a', NULL)");
+  };
+  EXPECT_THROW(store->backend()->write(fails), Error);
+  EXPECT_EQ(store->progress("orders").position, "1");
+}
+
+TEST_P(Stores, AStateFromANewerReleaseIsRefusedUntouched) {
+  const auto store = place.open();
+  store->commit("orders", {.progress = at("1")});
+  const std::string newer = std::to_string(migrations.size() + 1);
+  store->backend()->write([&](Sql& sql) {
+    sql.run((place.is_shared() ? "UPDATE format SET version = " : "PRAGMA user_version = ") + newer);
+  });
+  for (const auto way : {&Location::open, &Location::peek, &Location::copy, &Location::open}) {
+    EXPECT_THAT([&] { (place.*way)(); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("format version " + newer)));
+  }
+  EXPECT_EQ(store->progress("orders").position, "1");
 }
 
 RC_GTEST_PROP(Store, StepsSavedTogetherEqualStepsSavedApart, ()) {
