@@ -2,31 +2,17 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-
 #include "cli/parts.hpp"
 #include "cli/terminal.hpp"
 #include "telemetry/log.hpp"
 
 namespace rowcall::cli {
-namespace {
 
 using engine::Json;
 
-engine::Setup load_with_source(const std::string& config, const std::string& source) {
-  engine::Setup setup = engine::Setup::load(config, parts());
-  const auto is_named = [&](const auto& plan) { return plan->name() == source; };
-  if (!source.empty() && std::ranges::none_of(setup.plans(), is_named))
-    setup.joined(*setup.state().peek()).plans(source);
-  return setup;
-}
-
-}  // namespace
-
 Control::Control(const std::string& config, const std::string& source)
-    : setup_(load_with_source(config, source)),
-      config_(setup_->file()),
-      source_(source) {
+    : setup_(engine::Setup::load(config, parts())), config_(setup_->file()), source_(source) {
+  log::configure(setup_->settings()["log"]);
   if (!setup_->state().is_shared()) folder_.emplace(setup_->state().folder());
 }
 
@@ -44,7 +30,8 @@ void Control::await_turn(Time since, const Deadline& deadline) {
   deadline.sleep(std::chrono::milliseconds(20));
   if (now() - since < std::chrono::seconds(1)) return;
   std::call_once(said_waiting_, [&] {
-    say("Waiting for another rowcall to finish with the state in " + folder_->path().string() + ".");
+    say("Waiting for another rowcall to finish with the state in " + folder_->path().string() +
+        ".");
   });
 }
 
@@ -62,9 +49,7 @@ std::optional<Json> Control::ask_holder(const Json& request, const Deadline& dea
   throw Error(ErrorKind::bad_setup, answer.at("error"));
 }
 
-Json Control::glance() try {
-  return call("status", {{"brief", true}});
-} catch (const Error&) {
+Json Control::glance() try { return call("status", {{"brief", true}}); } catch (const Error&) {
   return {{"sources", Json::array()}};
 }
 
@@ -87,7 +72,8 @@ engine::Supervisor& Control::hold(const Deadline& deadline) {
       return *try_to_hold();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::transient) throw;
-      if (std::exchange(said, error.what()) != error.what()) log::warning(said + " Waiting for it.");
+      if (std::exchange(said, error.what()) != error.what())
+        log::warning(said + " Waiting for it.");
     }
   }
   for (const Time since = now();; await_turn(since, deadline)) {

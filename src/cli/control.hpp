@@ -14,7 +14,7 @@ namespace rowcall::cli {
 /// becoming that process. On a shared state it has an engine of its own. Safe for threads.
 class Control {
  public:
-  /// Reads the configuration. Throws UsageError, also if `source` is neither empty nor in it.
+  /// Reads the configuration. Throws UsageError.
   Control(const std::string& config, const std::string& source);
 
   /// Performs an operation on the source. Waits while another command holds the state.

@@ -9,8 +9,8 @@
 
 namespace rowcall::cli {
 
-/// The process that holds an embedded state. It runs the engine, and answers the commands of others: all of
-/// them under `rowcall run`, and only `status` while it is a command itself.
+/// The process that holds an embedded state. It runs the engine, and answers the commands of
+/// others: all of them under `rowcall run`, and only `status` while it is a command itself.
 ///
 /// A call is `{config, request}`. Its answer is `{result}`, `{error, usage}` or `{busy}`.
 class Holder {

@@ -7,7 +7,9 @@
 #include "cli/parts.hpp"
 #include "cli/progress_line.hpp"
 #include "core/text.hpp"
+#include "engine/metrics.hpp"
 #include "telemetry/log.hpp"
+#include "telemetry/systemd.hpp"
 
 namespace rowcall::cli {
 namespace {
@@ -27,12 +29,15 @@ std::string running_text(const engine::Supervisor& supervisor) {
 }
 
 void reload(engine::Supervisor& supervisor) {
+  systemd::notify_reloading();
   try {
     supervisor.reload(parts());
+    log::configure(supervisor.setup()->settings()["log"]);
     log::info("Reloaded. " + running_text(supervisor));
   } catch (const Error& error) {
     log::error(fmt::format("Not reloaded, so the old settings go on. {}", error.what()));
   }
+  systemd::notify_ready(running_text(supervisor));
 }
 
 void run_until_stopped(const Arguments& arguments) {
@@ -42,14 +47,18 @@ void run_until_stopped(const Arguments& arguments) {
   const auto hold = [&](const Deadline& stop) { supervisor = &control.hold(stop); };
   // A SIGHUP stays pending until there is something to reload.
   if (!attend_start({SIGTERM, SIGINT}, hold, [] {})) return;
+  const engine::Monitor monitor(*supervisor);
   supervisor->run();
   log::info(running_text(*supervisor));
+  systemd::notify_ready(running_text(*supervisor));
 
   ProgressLine progress([&] { return control.glance(); });
   for (Signals::Heard heard{}; heard != Signals::Heard::stop;) {
     heard = signals.wait(std::chrono::milliseconds(250));
     heard == Signals::Heard::reload ? reload(*supervisor) : progress.update();
   }
+  systemd::notify_stopping();
+  supervisor->request_stop();
 }
 
 }  // namespace

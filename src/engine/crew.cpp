@@ -28,8 +28,8 @@ bool Crew::match(const Setup& setup, const Holdings& holdings) {
 
 void Crew::add(const std::shared_ptr<Plan>& plan, const std::shared_ptr<state::Store>& store) {
   if (plan->take_over_old_name(*store)) {
-    log::info(fmt::format("{}: Took over the state of '{}'.", plan->name(),
-                          plan->settings["renamed_from"].text));
+    log::info(plan->name(),
+              fmt::format("Took over the state of '{}'.", plan->settings["renamed_from"].text));
   }
   auto post = std::make_shared<Post>(plan, store, workers_);
   const std::lock_guard lock(mutex_);

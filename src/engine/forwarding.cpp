@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <thread>
+
 #include "core/packing.hpp"
 #include "state/shared/database.hpp"
 #include "state/shared/errand.hpp"
@@ -19,7 +22,8 @@ namespace {
 /// Empty if the instance no longer has the source.
 std::optional<Json> forward(Supervisor& supervisor, std::int64_t owner, const Json& request) {
   const std::optional<std::string> text =
-      state::Errand(*supervisor.shared(), owner, line_of(request)).await(supervisor.until_stopped());
+      state::Errand(*supervisor.shared(), owner, line_of(request))
+          .await(supervisor.until_stopped());
   if (!text) return std::nullopt;
   Json answer = Json::parse(*text);
   if (answer.contains("moved")) return std::nullopt;
@@ -72,7 +76,8 @@ Json perform_at_owner(Supervisor& supervisor, const Json& request) {
     const auto roster = state::Roster::read(*supervisor.shared());
     const std::int64_t owner = roster.owner_of(name);
     if (owner == 0) {
-      if (!claim && !supervisor.is_running() && !roster.is_offered(name) && !roster.is_renamed(name))
+      if (!claim && !supervisor.is_running() && !roster.is_offered(name) &&
+          !roster.is_renamed(name))
         claim = supervisor.ask_for(name);
     } else if (owner != supervisor.instance_id()) {
       if (!roster.instances.at(owner).offer.running) {
@@ -113,6 +118,16 @@ std::map<std::string, Runner::Status> ask_for_statuses(Supervisor& supervisor,
     }
   }
   return statuses;
+}
+
+void await_release(Supervisor& supervisor, const std::set<std::string>& sources) {
+  if (supervisor.shared() == nullptr) return;
+  for (const Deadline patience = supervisor.until_stopped().within(15s); !patience.expired();
+       patience.sleep(100ms)) {
+    const auto roster = state::Roster::read(*supervisor.shared());
+    const auto is_held = [&](const std::string& source) { return roster.leases.contains(source); };
+    if (std::ranges::none_of(sources, is_held)) return;
+  }
 }
 
 void serve_errand(Supervisor& supervisor, std::int64_t id, const std::string& request) {

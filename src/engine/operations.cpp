@@ -30,8 +30,14 @@ Json poll_one(Supervisor& supervisor, const std::string& name) {
 }
 
 Json poll_sources(Supervisor& supervisor, const std::string& name) {
+  supervisor.find_tables();
+  const std::shared_ptr<const Setup> setup = supervisor.setup();
   Json sources = Json::array();
-  for (const auto& plan : supervisor.setup()->plans(name)) {
+  for (const Setup::Problem& problem : source_problems(*setup, name)) {
+    sources.push_back(
+        poll_json(problem.name, {.health = {.error = Error(ErrorKind::bad_setup, problem.text)}}));
+  }
+  for (const auto& plan : runnable_plans(*setup, name)) {
     if (!name.empty() || saved_status(*plan, supervisor.store().summary(plan->name())).on)
       sources.push_back(poll_one(supervisor, plan->name()));
   }

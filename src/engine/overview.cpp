@@ -33,10 +33,43 @@ std::string why_silent(const state::Roster& roster, const std::string& source) {
                      roster.instances.at(owner).name);
 }
 
+/// With the same fields as any other entry.
+Json problem_json(const Setup::Problem& problem, const state::Summary& summary, bool brief) {
+  const source::Kind unknown;
+  const Plan plan{.settings = {.name = problem.name},
+                  .kind = &unknown,
+                  .schedule = schedule::Schedule::make(
+                      {.children = {{.name = "every", .given = true, .text = "1s"}}})};
+  const Health health{.error = Error(ErrorKind::bad_setup, problem.text)};
+  Json entry = status_of(plan, {.on = true, .health = health}, summary, brief);
+  entry.erase("history");
+  entry["kind"] = entry["instance"] = nullptr;
+  entry["schedule"] = "not scheduled";
+  return entry;
+}
+
 }  // namespace
 
+std::vector<Setup::Problem> source_problems(const Setup& setup, const std::string& name) {
+  std::vector<Setup::Problem> problems = setup.problems();
+  std::erase_if(problems, [&](const Setup::Problem& problem) {
+    return problem.section != "sources" || (!name.empty() && problem.name != name);
+  });
+  return problems;
+}
+
+std::vector<std::shared_ptr<Plan>> runnable_plans(const Setup& setup, const std::string& name) {
+  try {
+    return setup.plans(name);
+  } catch (const UsageError&) {
+    if (source_problems(setup, name).empty()) throw;
+    return {};
+  }
+}
+
 Json overview(Supervisor& supervisor, const std::string& name, bool brief) {
-  const auto plans = supervisor.setup()->plans(name);
+  const std::shared_ptr<const Setup> setup = supervisor.setup();
+  const auto plans = runnable_plans(*setup, name);
   // A pattern's name stands for many.
   const std::string only = plans.size() == 1 && plans.front()->name() == name ? name : "";
   const bool is_shared = supervisor.shared() != nullptr;
@@ -50,8 +83,8 @@ Json overview(Supervisor& supervisor, const std::string& name, bool brief) {
   }
   const int polls = brief ? 0 : polls_shown;
   state::Store& store = supervisor.store();
-  auto summaries = only.empty() ? store.summaries(polls)
-                                : std::map{std::pair{only, store.summary(only, polls)}};
+  auto summaries =
+      only.empty() ? store.summaries(polls) : std::map{std::pair{only, store.summary(only, polls)}};
 
   const Json instances = instances_json(roster);
   Json sources = Json::array();
@@ -68,6 +101,8 @@ Json overview(Supervisor& supervisor, const std::string& name, bool brief) {
     entry["instance"] = owner != 0 ? Json(roster.instances.at(owner).name) : Json();
     sources.push_back(std::move(entry));
   }
+  for (const Setup::Problem& problem : source_problems(*setup, name))
+    sources.push_back(problem_json(problem, summaries[problem.name], brief));
   Json answer{{"running", supervisor.is_running() || !instances.empty()}};
   if (is_shared) answer["instances"] = instances;
   answer["sources"] = std::move(sources);

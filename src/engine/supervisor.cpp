@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/forwarding.hpp"
 #include "engine/seat.hpp"
 #include "telemetry/log.hpp"
@@ -14,7 +16,16 @@ namespace {
 
 std::int64_t settings_version(state::Store& store) {
   state::ShelfVersions versions = store.shelf_versions();
-  return versions["settings"] + versions["tables"];
+  return versions[settings_shelf] + versions[tables_shelf];
+}
+
+void log_new_problems(const std::vector<Setup::Problem>& known, const Setup& setup) {
+  for (const Setup::Problem& problem : setup.problems()) {
+    if (std::ranges::count(known, problem) > 0) continue;
+    problem.section == "sources"
+        ? log::error(problem.name, problem.text)
+        : log::error(fmt::format("{}.{}: {}", problem.section, problem.name, problem.text));
+  }
 }
 
 }  // namespace
@@ -30,11 +41,14 @@ Supervisor::Supervisor(const Setup& setup, std::unique_ptr<state::Store> store)
                                           std::bind_front(&Supervisor::begin_errand, this)});
   }
   tend();
+  scout_.emplace(*store_, std::bind_front(&Supervisor::setup, this),
+                 std::bind_front(&Supervisor::refresh, this));
   keeper_ = std::thread([this] { keep(); });
 }
 
 Supervisor::~Supervisor() {
   request_stop();
+  scout_.reset();
   keeper_.join();
   await_errands();
   if (seat_) seat_->leave();
@@ -42,9 +56,13 @@ Supervisor::~Supervisor() {
 }
 
 void Supervisor::run() {
+  log_new_problems({}, *setup());
   running_ = true;
   await_keeper(wake_keeper());
+  scout_->keep_looking();
 }
+
+void Supervisor::find_tables() { scout_->look(until_stopped()); }
 
 void Supervisor::reload(const Parts& parts) {
   adopt([&](const Setup& old) {
@@ -67,6 +85,7 @@ void Supervisor::adopt(const std::function<Setup(const Setup&)>& load) {
   const std::int64_t version = settings_version(*store_);
   auto fresh = std::make_shared<Setup>(loaded.joined(*store_));
   shelves_seen_ = version;
+  if (running_) log_new_problems(old->problems(), *fresh);
   const std::lock_guard lock(mutex_);
   setup_ = std::move(fresh);
 }
@@ -153,9 +172,8 @@ void Supervisor::watch_shelves() {
 
 void Supervisor::begin_errand(std::int64_t id, std::string request) {
   const std::lock_guard lock(mutex_);
-  errands_.remove_if([](const auto& errand) {
-    return errand.wait_for(Duration{}) == std::future_status::ready;
-  });
+  errands_.remove_if(
+      [](const auto& errand) { return errand.wait_for(Duration{}) == std::future_status::ready; });
   errands_.push_back(std::async(std::launch::async, [this, id, asked = std::move(request)] {
     serve_errand(*this, id, asked);
   }));

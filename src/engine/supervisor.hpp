@@ -6,12 +6,14 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "engine/crew.hpp"
+#include "engine/scout.hpp"
 
 namespace rowcall::state {
 class SharedDatabase;
@@ -22,7 +24,7 @@ namespace rowcall::engine {
 class Seat;
 
 /// Keeps a runner for each source that is this process's: all of them on an embedded state, and its
-/// share on a shared one. Safe for threads. Only `run`, `reload` and `refresh` wait for anything.
+/// share on a shared one. Safe for threads. What only looks at it never waits for the state.
 class Supervisor {
  public:
   /// Takes the file's settings, and adds those in the state. Throws Error.
@@ -38,6 +40,8 @@ class Supervisor {
   void reload(const Parts& parts);
   /// The same for the settings that are kept in the state. Once running, it does so by itself.
   void refresh();
+  /// Searches for the tables of every pattern now. Once running, it does so by itself.
+  void find_tables();
   /// Begins to stop, which also ends the commands that are under way.
   void request_stop();
   bool is_stopping() const { return stop_.stop_requested(); }
@@ -94,6 +98,7 @@ class Supervisor {
 
   std::unique_ptr<Seat> seat_;
   std::thread keeper_;
+  std::optional<Scout> scout_;
 };
 
 }  // namespace rowcall::engine

@@ -22,7 +22,6 @@
 #include "source/events/trigger_script.hpp"
 #include "source/query/query_source.hpp"
 #include "source/table/table_source.hpp"
-#include "state/sqlite_store.hpp"
 #include "telemetry/log.hpp"
 
 namespace rowcall {
@@ -172,9 +171,8 @@ Json result_of(std::string_view command, const char* config) {
       texts.push_back(finding.text);
     return texts;
   }
-  const std::filesystem::path state = setup.state_folder();
-  std::filesystem::create_directories(state);
-  engine::Supervisor supervisor(std::move(setup), state::open_store(state));
+  std::filesystem::create_directories(setup.state().folder());
+  engine::Supervisor supervisor(setup, setup.state().open());
   return engine::perform(supervisor, {{"operation", "poll"}, {"source", plan->name()}})
       .at("sources")
       .at(0);

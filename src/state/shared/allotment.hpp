@@ -8,9 +8,9 @@
 
 namespace rowcall::state {
 
-/// The sources that each running instance should hold, by its id. Every instance works this out from
-/// the same roster, and claims or gives up the difference. A source goes only to an instance that
-/// offers it, and stays where it is unless another has at least two fewer.
+/// The sources that each running instance should hold, by its id. Every instance works this out
+/// from the same roster, and claims or gives up the difference. A source goes only to an instance
+/// that offers it, and stays where it is unless another has at least two fewer.
 std::map<std::int64_t, std::set<std::string>> allot(const Roster& roster);
 
 }  // namespace rowcall::state

@@ -50,7 +50,8 @@ class InPlace : public testing::TestWithParam<std::string> {
   }
 
   void clear() const {
-    if (remover) remover->write([](Sql& sql) { sql.run("DROP SCHEMA IF EXISTS rowcall_state CASCADE"); });
+    if (remover)
+      remover->write([](Sql& sql) { sql.run("DROP SCHEMA IF EXISTS rowcall_state CASCADE"); });
   }
 
   std::string base = testing::TempDir() + "rowcall-state-XXXXXX";

@@ -20,7 +20,8 @@ class Sharing : public InPlace {
  protected:
   std::unique_ptr<Member> join() {
     return std::make_unique<Member>(
-        database, Member::Listeners{[] {}, [this](std::int64_t id, const std::string& request) {
+        database, Member::Listeners{[] {},
+                                    [this](std::int64_t id, const std::string& request) {
                                       answer_errand(*database, id, request + " done");
                                     }});
   }

@@ -51,10 +51,10 @@ TEST_P(Stores, KeepsAllThatWasCommitted) {
   DeadLetter parked = letter(7, "events");
   parked.content = bytes;
   place.open()->commit("orders", {.progress = Progress{"orders by id", bytes, "7"},
-                                        .parked = {parked},
-                                        .tally = tally,
-                                        .ledger = bytes + "ledger",
-                                        .status = bytes + "status"});
+                                  .parked = {parked},
+                                  .tally = tally,
+                                  .ledger = bytes + "ledger",
+                                  .status = bytes + "status"});
 
   const auto store = place.open();
   EXPECT_EQ(store->progress("orders").position, bytes);
@@ -123,9 +123,9 @@ TEST_P(Stores, TextMayHoldAnyBytes) {
   // Longer than PostgreSQL would index, even compressed.
   for (std::uint64_t i = 0; i < 1000; ++i) parked.locator += Hash{}.with(i).hex();
   const auto store = place.open();
-  store->commit("it's $1", {.progress = Progress{odd, odd, odd},
-                            .parked = {parked},
-                            .polls = {{.error = odd}}});
+  store->commit(
+      "it's $1",
+      {.progress = Progress{odd, odd, odd}, .parked = {parked}, .polls = {{.error = odd}}});
   const Summary summary = store->summary("it's $1", 1);
   const DeadLetter read = store->dead_letters("it's $1", 0).at(0);
   EXPECT_THAT((std::vector{summary.identity, *summary.read_up_to, summary.recent_polls.at(0).error,
@@ -206,7 +206,8 @@ TEST_P(Stores, AStateFromANewerReleaseIsRefusedUntouched) {
   store->commit("orders", {.progress = at("1")});
   const std::string newer = std::to_string(migrations.size() + 1);
   store->backend()->write([&](Sql& sql) {
-    sql.run((place.is_shared() ? "UPDATE format SET version = " : "PRAGMA user_version = ") + newer);
+    sql.run((place.is_shared() ? "UPDATE format SET version = " : "PRAGMA user_version = ") +
+            newer);
   });
   for (const auto way : {&Location::open, &Location::peek, &Location::copy, &Location::open}) {
     EXPECT_THAT([&] { (place.*way)(); },
