@@ -127,10 +127,13 @@ void Supervisor::keep() {
       if (is_due && running_ && !is_stopping()) watch_shelves();
       if (!called && !cleared && (fault.empty() || !is_due)) continue;
       const bool is_done = tend();
-      if (!std::exchange(fault, {}).empty()) log::info("The state can be used again.");
+      fault.clear();
       if (!is_done) continue;
     } catch (const std::exception& failure) {
-      if (std::exchange(fault, failure.what()) != failure.what()) log::error(fault);
+      // The Monitor reports an outage.
+      const auto* error = dynamic_cast<const Error*>(&failure);
+      const bool passes = error != nullptr && error->kind() == ErrorKind::transient;
+      if (std::exchange(fault, failure.what()) != failure.what() && !passes) log::error(fault);
     }
     lock.lock();
     calls_answered_ = seen;

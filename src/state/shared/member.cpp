@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration look_interval = 200ms;
 constexpr Duration renewal_interval = 1s;
-/// After an outage everyone's lease may have run out, and they get this long to renew it.
+/// After an outage everyone's lease may have run out, and they get this long to renew it. One
+/// that has just joined cannot tell whether there was an outage.
 constexpr Duration grace_after_outage = 3s;
 
 std::string process_name() {
@@ -39,7 +40,8 @@ Member::Member(std::shared_ptr<SharedDatabase> database, Listeners listeners)
       listeners_(std::move(listeners)),
       id_(new_instance_id()),
       lifeline_(database_->apart(4s)),
-      renewed_at_(now()) {
+      renewed_at_(now()),
+      in_touch_since_(renewed_at_) {
   lifeline_->write([&](Sql& sql) {
     sql.run("INSERT INTO instances VALUES ($1, $2, $3, now() + $4 * interval '1 microsecond')",
             {id_, process_name(), database_->label(), lease_time.count()});
@@ -108,11 +110,11 @@ void Member::keep_alive(const Deadline& stop) {
       if (now() - renewed_at_ >= renewal_interval) renew();
       const std::vector<std::int64_t> expired = look_around();
       cut_off_ = false;
-      if (now() - failed_at_ < grace_after_outage) continue;
+      if (now() - in_touch_since_ < grace_after_outage) continue;
       for (const std::int64_t instance : expired) evict(instance);
     } catch (const Error& error) {
       if (stop.cancelled()) return;
-      failed_at_ = now();
+      in_touch_since_ = now();
       cut_off_ = true;
       term_->explain(error.what());
     }
@@ -136,7 +138,7 @@ void Member::renew() {
     return;
   }
   // This process may have been frozen, or the database may have.
-  if (now() - renewed_at_ > lease_time) failed_at_ = now();
+  if (now() - renewed_at_ > lease_time) in_touch_since_ = now();
   term_->renew(renewed_at_ = asked_at);
 }
 

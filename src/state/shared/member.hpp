@@ -57,7 +57,7 @@ class Member {
   // Of its thread.
   std::unique_ptr<SharedDatabase> lifeline_;
   Time renewed_at_;
-  Time failed_at_{};
+  Time in_touch_since_;
   bool cut_off_ = false;
   /// Each instance's count of changes, or -1 if it has expired.
   std::map<std::int64_t, std::int64_t> seen_;
