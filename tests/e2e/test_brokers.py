@@ -40,7 +40,7 @@ def test_a_stop_does_not_wait_for_a_frozen_broker(far, outbox, rowcall, when):
         outbox.wait_until_read()
     far.proxy.freeze()
     outbox.add(numbered(5, 100, 100_000))
-    wait_until(lambda: far.proxy.connections and rowcall.status("outbox")["state"] == "polling")
+    wait_until(lambda: far.proxy.connections and rowcall.status("outbox")["state"] != "idle")
     running.signal(signal.SIGTERM)
     running.wait(timeout=30)
 

@@ -30,7 +30,7 @@ def test_messages_are_persistent_and_a_rows_routing_key_stays_text(
     outbox, rabbitmq, queue, exchange
 ):
     rabbitmq.bind(queue, exchange)
-    keys = ["orders.eu", "a b\r\n#.*", "Zoë", "k" * 255, None, "k" * 256, "h" * 140_000]
+    keys = ["orders.eu", "a b\r\n#.*", b"\xff\0", "k" * 255, None, "k" * 256, "h" * 140_000]
     outbox.add(numbered(0, len(keys)), keys)
     outbox.send_to(sink(rabbitmq, exchange=exchange, routing_key="own"), BY_ROW)
     assert f"has the exchange {exchange}" in outbox.check()
@@ -43,6 +43,15 @@ def test_messages_are_persistent_and_a_rows_routing_key_stays_text(
         assert each.properties.content_type == "application/octet-stream"
         assert each.properties.message_id == each.properties.headers["rowcall-id"]
     assert ["longer than 255" in reason for reason in outbox.parked()] == [True, True]
+
+
+def test_without_an_exchange_a_row_names_a_queue_and_nothing_else(outbox, rabbitmq, queue):
+    outbox.add([b"reply", b"queued"], ["amq.rabbitmq.reply-to.x", queue])
+    outbox.send_to(sink(rabbitmq), BY_ROW)
+    outbox.poll(expect=1)
+    assert bodies(rabbitmq, queue) == [b"queued"]
+    [reason] = outbox.parked()
+    assert "not a queue" in reason
 
 
 def test_headers_past_a_frame_park_their_row(outbox, rabbitmq, queue):
@@ -103,7 +112,7 @@ def test_a_full_queue_is_waited_for_and_order_is_kept(outbox, rabbitmq, rowcall,
 
 
 def test_a_blocked_broker_is_named_and_outlasts_the_timeout(outbox, rabbitmq, rowcall, queue):
-    outbox.send_to(sink(rabbitmq, routing_key=queue, timeout="3s", heartbeat="2s"))
+    outbox.send_to(sink(rabbitmq, routing_key=queue, timeout="5s", heartbeat="3s"))
     first = outbox.add(numbered(0, 3, 3 << 20))
     running = rowcall.start()
     outbox.wait_until_read()
@@ -111,7 +120,7 @@ def test_a_blocked_broker_is_named_and_outlasts_the_timeout(outbox, rabbitmq, ro
         second = outbox.add(numbered(3, 9, 3 << 20))
         outbox.wait_for_error("has blocked its publishers: low on memory")
         with pytest.raises(TimeoutError):
-            wait_until(lambda: "blocked" not in rowcall.status("outbox")["error"], 5)
+            wait_until(lambda: "blocked" not in rowcall.status("outbox")["error"], 7)
     outbox.wait_until_read()
     running.terminate()
     assert bodies(rabbitmq, queue) == first + second
@@ -126,8 +135,9 @@ def test_heartbeats_keep_an_idle_connection_and_expose_a_dead_one(
     outbox.add([b"first"])
     running = rowcall.start()
     outbox.wait_until_read()
+    missed = rabbitmq.log.count("missed heartbeats")
     with pytest.raises(TimeoutError):
-        wait_until(lambda: f":{rabbitmq.port}\r\nmissed heartbeats" in rabbitmq.log, 7)
+        wait_until(lambda: rabbitmq.log.count("missed heartbeats") > missed, 7)
     outbox.add([b"second"])
     outbox.wait_until_read()
     assert between.connections == 1

@@ -56,7 +56,7 @@ void Pipeline::wait(int bell) const {
 }
 
 void Pipeline::connect() {
-  if (waiting_.empty()) return;
+  if (waiting_.empty()) return dialling_.reset();
   try {
     if (!dialling_) dialling_.emplace(broker_);
     link_ = dialling_->take();

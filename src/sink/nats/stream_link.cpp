@@ -46,7 +46,6 @@ class StreamLink final : public broker::Link {
   StreamLink(const broker::Options& options, const broker::Server& server, const Login& login)
       : connection_(options, server, login),
         largest_(natsConnection_GetMaxPayload(connection_.get())),
-        timeout_(options.timeout),
         adapts_(!options.in_flight_is_given) {
     watch(connection_.socket());
     natsInbox* inbox = nullptr;
@@ -182,6 +181,7 @@ class StreamLink final : public broker::Link {
   /// Nothing if nobody answers such questions, or the user may not ask. Drops all other replies.
   std::optional<std::string> ask(const std::string& subject, const std::string& question,
                                  const Deadline& deadline) {
+    if (connection_.is_denied_questions()) return std::nullopt;
     const std::string own_token = fmt::format("q{}", ++questions_);
     connection_.require(natsConnection_PublishRequestString(
         connection_.get(), subject.c_str(), (inbox_ + own_token).c_str(), question.c_str()));
@@ -204,15 +204,19 @@ class StreamLink final : public broker::Link {
   /// that one's repeat too, so the order could not be mended.
   void learn_about_streams() {
     for (; !new_streams_.empty(); new_streams_.pop_back()) {
-      const auto answer =
-          ask("$JS.API.STREAM.INFO." + new_streams_.back(), "", Deadline().within(timeout_));
-      if (answer && field_of(*answer, {"config", "discard"}) == "new") one_at_a_time_ = true;
+      try {
+        const auto answer = ask("$JS.API.STREAM.INFO." + new_streams_.back(), "",
+                                Deadline().within(std::chrono::seconds(5)));
+        if (answer && field_of(*answer, {"config", "discard"}) == "new") one_at_a_time_ = true;
+      } catch (const Error& error) {
+        if (error.code() != "timeout") throw;
+        one_at_a_time_ = true;
+      }
     }
   }
 
   Connection connection_;
   std::size_t largest_;
-  Duration timeout_;
   bool adapts_;
   /// Ends in a dot.
   std::string inbox_;

@@ -67,6 +67,10 @@ class ExchangeLink final : public broker::Link {
   std::size_t measure(const broker::Outgoing& outgoing) const override {
     if (outgoing.destination.size() > longest_name)
       throw Error(ErrorKind::bad_data, "The message's routing key is longer than 255 bytes.");
+    if (exchange_.empty() && outgoing.destination.starts_with("amq.rabbitmq.reply-to")) {
+      throw Error(ErrorKind::bad_data,
+                  "The message's routing key names a client's reply address, not a queue.");
+    }
     std::size_t bytes = properties_bytes;
     const auto count = [&](std::string_view name, std::string_view value) {
       if (name == "CC" || name == "BCC" || name.size() > longest_name) {
