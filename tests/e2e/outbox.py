@@ -6,6 +6,8 @@ from harness import wait_until
 class Outbox:
     def __init__(self, sqlite, rowcall):
         self.sqlite, self.rowcall = sqlite, rowcall
+        #: Those that sinks name may be added.
+        self.databases = {"db": {"url": sqlite.url}}
         sqlite.execute("""
             CREATE TABLE outbox (
                 id INTEGER PRIMARY KEY, tenant TEXT DEFAULT 'one', label TEXT, body BLOB)""")
@@ -26,7 +28,7 @@ class Outbox:
         own = {"database": "db", "every": "50ms", "table": table, "to": list(sinks)}
         self.rowcall.configure(
             {
-                "databases": {"db": {"url": self.sqlite.url}},
+                "databases": self.databases,
                 "sinks": sinks,
                 "sources": {"outbox": own | ({"message": message} if message else {}) | source},
             }

@@ -5,7 +5,7 @@ import os
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from harness import Reply
+from harness import OWNER, Reply
 
 WRONG_PASSWORD = "hush-hush"
 
@@ -25,11 +25,13 @@ class Receiver:
     message = {"column": "body", "key": "tenant", "headers": {"label": "label"}}  # noqa: RUF012
     has_ids = True
     has_labels = True
+    #: `check` can tell wrong credentials without sending a message.
+    check_logs_in = True
     #: A message that is sent again does not arrive again.
     drops_repeats = False
     #: A label that holds one of these is parked.
     unfit_in_labels = ""
-    #: Whether a body must be one line of JSON, or one line, or text, or may be any bytes.
+    #: Whether a body must be `json`, or one `line`, or may be any `bytes`.
     bodies = "bytes"
     #: The body of a message that it never takes.
     bad_body = b"x" * 300_000
@@ -37,6 +39,7 @@ class Receiver:
     backlog = 3000
 
     def __init__(self, fixture):
+        """`fixture` gives pytest's fixtures by name."""
         self.fixture = fixture
 
     def arrived(self):
@@ -144,6 +147,7 @@ class Nats(BehindAProxy):
 
 class Http(BehindAProxy):
     unfit_in_labels = "\r\n\0"
+    check_logs_in = False
     bad_body = b'"unwelcome"'
     backlog = 300
 
@@ -178,6 +182,65 @@ class Http(BehindAProxy):
     def missing_destination(self):
         yield self.with_settings(url=f"{self.proxy.url}/later"), "404"
         self.paths.add("/later")
+
+
+class HttpInBatches(Http):
+    #: A batch has one id, of all its messages.
+    has_ids = False
+    bodies = "json"
+    backlog = 3000
+
+    def __init__(self, fixture):
+        super().__init__(fixture)
+        self.sink = self.with_settings(batch={"format": "json-lines"})
+
+    def unpack(self, request):
+        label = request.headers["label"].encode("latin-1")
+        return [Arrival(line.body, label=label) for line in _lines(request.body)]
+
+
+class Sql(BehindAProxy):
+    #: It writes the records, so a label is a column.
+    message = None
+    has_ids = False
+    unfit_in_labels = "\0"
+
+    def __init__(self, fixture):
+        self.pg = fixture("pg")
+        self.proxy = fixture("proxy")(self.pg.server.port)
+        self.databases = fixture("outbox").databases
+        self.databases["far"] = {"url": self.pg.url_for(OWNER, port=self.proxy.port)}
+        self.table = "arrivals"
+        self.create_table()
+        columns = {"body": "body", "label": "label"}
+        self.sink = {"sql": {"database": "far", "table": self.table, "columns": columns}}
+
+    def create_table(self):
+        self.pg.execute(f"""
+            CREATE TABLE {self.table} (
+                n serial, body bytea CHECK (length(body) < 200000), label text)""")
+
+    def arrived(self):
+        rows = self.pg.query(f"SELECT body, label FROM {self.table} ORDER BY n")
+        return [Arrival(bytes(body), label=label.encode()) for body, label in rows]
+
+    def wrong_login(self):
+        self.databases["wrong"] = {"url": self.pg.url_for(OWNER), "password": WRONG_PASSWORD}
+        return self.with_settings(database="wrong")
+
+    @contextmanager
+    def missing_destination(self):
+        self.table = "later"
+        yield self.with_settings(table="later"), "later"
+        self.create_table()
+
+
+class SqlExactlyOnce(Sql):
+    drops_repeats = True
+
+    def __init__(self, fixture):
+        super().__init__(fixture)
+        self.sink = self.with_settings(exactly_once=True)
 
 
 class OnDisk(Receiver):
@@ -229,7 +292,7 @@ class RotatingFile(File):
 class Folder(OnDisk):
     drops_repeats = True
     bad_body = None
-    backlog = 600
+    backlog = 300
 
     def __init__(self, fixture):
         super().__init__(fixture)
@@ -265,6 +328,8 @@ RECEIVERS = {
     "rabbitmq": RabbitMq,
     "nats": Nats,
     "http": Http,
+    "http-batches": HttpInBatches,
+    "sql": Sql,
     "file": File,
     "file-rotating": RotatingFile,
     "folder": Folder,

@@ -123,7 +123,7 @@ def test_an_outage_is_reported_and_waited_out(far, outbox, rowcall):
 def test_wrong_credentials_pause_the_source_and_are_not_shown(far, outbox, rowcall):
     sent = outbox.add(numbered(0, 200))
     outbox.send_to(far.wrong_login(), far.message)
-    said = outbox.check(expect=None)
+    said = outbox.check(expect=int(far.check_logs_in))
     running = rowcall.start()
     wait_until(lambda: outbox.wait_for_error()["state"] == "paused", 60, "a pause")
     said += str(rowcall.status()) + running.terminate().stderr
