@@ -12,7 +12,7 @@ import pytest
 
 import shop
 from fleet import Fleet, config
-from harness import OWNER, Postgres, wait_until
+from harness import HOST, OWNER, Postgres, wait_until
 from test_crashes import SEED, writers
 
 FAULTS = int(os.environ.get("ROWCALL_FAULTS", "3"))
@@ -154,6 +154,23 @@ def test_a_long_outage_of_the_state_is_waited_out(rowcall, fleet, pg, state):
     for name in "ab":
         fleet.await_ids(name, all_ids(pg))
     fleet.await_spread(*instances)
+
+
+def test_a_failover_of_the_state_is_followed(rowcall, fleet, sqlite, state):
+    shop.create(sqlite, 1)
+    with state.server.standby() as standby:
+        url = state.url.replace(f"/{state.name}", f",{HOST}:{standby.port}/{state.name}")
+        rowcall.configure(config(sqlite, url, ["a"]))
+        instance = fleet.start()
+        shop.await_status(rowcall, "a", read_up_to="1")
+        standby.catch_up()
+        state.server.stop()
+        shop.add(sqlite)
+        instance.wait_for_log("The state database")
+        standby.promote()
+        shop.await_status(rowcall, "a", read_up_to="2")
+        instance.terminate()
+    assert fleet.ids("a") == [1, 2]
 
 
 def test_a_rolling_change_adds_and_renames_sources_with_nothing_repeated(

@@ -46,11 +46,13 @@ std::map<std::int64_t, std::set<std::string>> allot(const Roster& roster) {
   std::vector<Hand> hands;
   std::set<std::string> loose;
   for (const auto& [id, instance] : roster.instances) {
-    if (instance.expired || !instance.offer.running) continue;
+    if (!instance.offer.running) continue;
     hands.push_back({id, &instance.offer, {}});
     loose.insert(instance.offer.sources.begin(), instance.offer.sources.end());
   }
-  std::erase_if(loose, [&](const std::string& source) { return roster.is_renamed(source); });
+  for (const Hand& hand : hands) {
+    for (const std::string& name : hand.offer->former_names) loose.erase(name);
+  }
   for (const auto& [source, lease] : roster.leases) {
     const auto hand = std::ranges::find(hands, lease.owner, &Hand::id);
     if (hand != hands.end() && hand->offer->sources.contains(source))

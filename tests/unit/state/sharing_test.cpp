@@ -181,5 +181,12 @@ RC_GTEST_PROP(Allotment, GivesEachSourceToOneThatOffersItAndThenRests, ()) {
   RC_ASSERT(allot(roster) == shares);
 }
 
+TEST(Allotment, LeavesAnExpiredInstanceItsShare) {
+  const Offer offer{.running = true, .sources = {"a", "b"}};
+  const Roster roster{{{1, {.expired = true, .offer = offer}}, {2, {.offer = offer}}},
+                      {{"a", {1}}, {"b", {2}}}};
+  EXPECT_THAT(allot(roster).at(1), testing::ElementsAre("a"));
+}
+
 }  // namespace
 }  // namespace rowcall::state
