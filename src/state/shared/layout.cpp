@@ -28,8 +28,9 @@ CREATE TABLE leases (
   owner BIGINT REFERENCES instances ON DELETE SET NULL,
   fence BIGINT NOT NULL);
 
-CREATE TABLE errands (
-  id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+-- Of no use after a crash, when a sequence would give an id again.
+CREATE UNLOGGED TABLE errands (
+  id BIGINT PRIMARY KEY DEFAULT random() * 1e18,
   owner BIGINT REFERENCES instances ON DELETE SET NULL,
   touched TIMESTAMPTZ NOT NULL DEFAULT now(),
   taken BOOLEAN NOT NULL DEFAULT false,
