@@ -17,7 +17,11 @@ std::string_view text_of(const std::optional<Trouble>& trouble) {
 
 Courier::Courier(const Plan& plan, state::Store& store, Workers& workers,
                  std::function<void()> alert)
-    : workers_(workers), alert_(std::move(alert)), outbox_(plan, store, [bell = bell_] {
+    : workers_(workers),
+      alert_(std::move(alert)),
+      most_bytes_(plan.is_exactly_once() ? 2 * TransactionLane::largest_transaction
+                                         : most_bytes_in_flight),
+      outbox_(plan, store, workers, [bell = bell_] {
         const std::lock_guard lock(bell->mutex);
         bell->rung = true;
         bell->heard.notify_one();
@@ -41,8 +45,8 @@ void Courier::submit(Parcel parcel) {
 Courier::View Courier::current() const {
   View view = view_;
   view.busy = working_;
-  view.has_room &= waiting_.size() < most_waiting_parcels &&
-                   waiting_bytes_ + outbox_bytes_ < most_bytes_in_flight;
+  view.has_room &=
+      waiting_.size() < most_waiting_parcels && waiting_bytes_ + outbox_bytes_ < most_bytes_;
   return view;
 }
 

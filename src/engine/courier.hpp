@@ -69,6 +69,8 @@ class Courier {
 
   Workers& workers_;
   std::function<void()> alert_;
+  /// In flight. With exactly-once, one transaction gathers while another is committed.
+  std::size_t most_bytes_;
   std::shared_ptr<Bell> bell_ = std::make_shared<Bell>();
   Outbox outbox_;
 

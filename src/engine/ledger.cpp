@@ -10,7 +10,9 @@ namespace rowcall::engine {
 Ledger::Ledger(const Plan& plan, std::string_view saved) {
   for (const NamedSink& sink : plan.sinks) sinks_.push_back(Hash::of(sink.name));
   Unpacker in(saved);
-  if (!in.done()) bad_run_ = in.number();
+  if (in.done()) return;
+  bad_run_ = in.number();
+  standing_ = in.text();
   while (!in.done()) {
     sink::Outcome& outcome = settled_[Hash{in.number(), in.number()}];
     outcome.verdict = in.number() != 0 ? sink::Verdict::accepted : sink::Verdict::rejected;
@@ -70,10 +72,15 @@ void Ledger::clear() {
 
 void Ledger::set_bad_run(std::size_t rows) { changed_ |= std::exchange(bad_run_, rows) != rows; }
 
+void Ledger::set_standing(std::string packed) {
+  standing_ = std::move(packed);
+  changed_ = true;
+}
+
 std::optional<std::string> Ledger::take_changes() {
   if (!std::exchange(changed_, false)) return std::nullopt;
   Packer out;
-  out.number(bad_run_);
+  out.number(bad_run_).text(standing_);
   for (const auto& [id, outcome] : settled_) {
     out.number(id.high).number(id.low).number(outcome.verdict == sink::Verdict::accepted ? 1 : 0);
     out.number(outcome.status + 1).number(outcome.partition + 1).number(outcome.offset + 1);

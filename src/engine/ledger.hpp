@@ -30,6 +30,10 @@ class Ledger {
   std::size_t bad_run() const { return bad_run_; }
   void set_bad_run(std::size_t rows);
 
+  /// The packed Standing, which is saved with the rest.
+  const std::string& standing() const { return standing_; }
+  void set_standing(std::string packed);
+
   std::optional<std::string> take_changes();
 
  private:
@@ -40,6 +44,7 @@ class Ledger {
   std::vector<Hash> sinks_;
   std::unordered_map<Hash, sink::Outcome, Hash::Hasher> settled_;
   std::size_t bad_run_ = 0;
+  std::string standing_;
   bool changed_ = false;
 };
 

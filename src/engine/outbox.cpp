@@ -20,10 +20,21 @@ bool has_rejections(const Parcel& parcel) {
 
 }  // namespace
 
-Outbox::Outbox(const Plan& plan, state::Store& store, const std::function<void()>& ring)
-    : plan_(plan), store_(store), scribe_(plan, store) {
-  for (std::size_t leg = 0; leg < plan.sinks.size(); ++leg)
-    lanes_.push_back(std::make_unique<StreamLane>(plan, leg, store, ring));
+Outbox::Outbox(const Plan& plan, state::Store& store, Workers& workers,
+               const std::function<void()>& ring)
+    : plan_(plan),
+      store_(store),
+      notary_(plan, store),
+      scribe_(plan, store, [this](const state::Commit& commit) { notary_.saved(commit); }) {
+  for (std::size_t leg = 0; leg < plan.sinks.size(); ++leg) {
+    lanes_.push_back(plan.sinks[leg].sink->is_exactly_once()
+                         ? notary_.make_lane(leg, workers, ring)
+                         : std::make_unique<StreamLane>(plan, leg, store, ring));
+  }
+}
+
+bool Outbox::recover(const source::Source& source, const Deadline& stop) {
+  return notary_.recover(*ledger_, source, stop);
 }
 
 void Outbox::reopen() {
@@ -37,13 +48,15 @@ void Outbox::reopen() {
 
 void Outbox::add(Parcel parcel, const Deadline& deadline) {
   if (halted_ || stoppage_) return;
+  parcel.number = ++parcels_added_;
   try {
     parcel.prepare(plan_, deadline);
+    ledger_->recall(parcel);
+    notary_.recall(parcel, deadline);
   } catch (const Error& error) {
     stoppage_ = {error};
     return;
   }
-  ledger_->recall(parcel);
   bytes_ += parcel.bytes();
   const auto added = parcels_.insert(parcels_.end(), std::move(parcel));
   if (stop_at_bad_row(added)) return;
@@ -57,6 +70,7 @@ Time Outbox::pump(bool hurry) {
   }
   while (!parcels_.empty() && !parcels_.front().given_up && parcels_.front().is_settled())
     settle_front();
+  heed_breakdowns();
 
   const auto rejects_all = [&](const auto& lane) {
     return lane->rejected_in_a_row() >= plan_.pause_after();
@@ -76,8 +90,22 @@ Time Outbox::pump(bool hurry) {
   Time next = parcels_.empty() ? Time::max() : now() + stall / 2;
   for (const auto& lane : lanes_) next = halted_ ? next : std::min(next, lane->advance(parcels_));
   note_stalled_parcels();
-  if (ledger_) scribe_.keep_ledger(ledger_->take_changes());
+  sign();
   return std::min(next, scribe_.save(hurry && parcels_.empty()));
+}
+
+void Outbox::heed_breakdowns() {
+  for (std::size_t leg = 0; leg < lanes_.size(); ++leg) {
+    const std::optional<Error> error = lanes_[leg]->breakdown();
+    if (error && !parcels_.empty() && !parcels_.front().given_up)
+      stop_at(parcels_.begin(), {plan_.sinks[leg].blame(*error)});
+  }
+}
+
+void Outbox::sign() {
+  if (!ledger_) return;
+  notary_.sign(*ledger_);
+  scribe_.keep_ledger(ledger_->take_changes());
 }
 
 void Outbox::stop_at(Iterator first, Stoppage stoppage) {
@@ -137,9 +165,18 @@ bool Outbox::pause_at_bad_run(const std::vector<Parcel::Casualty>& parked) {
 void Outbox::settle_front() {
   Parcel& parcel = parcels_.front();
   const std::vector<Parcel::Casualty> parked = parcel.casualties(plan_);
+  std::vector<state::DeadLetter> letters;
+  for (const Parcel::Casualty& casualty : parked) letters.push_back(parcel.dead_letter(casualty));
+  // A retry only replaces a dead letter.
+  const std::size_t room = parcel.retry_of ? letters.size() : scribe_.room_for(letters);
+  if (room < letters.size()) {
+    stop_at(parcels_.begin(), {source::letters_full(plan_.settings), parked[room].row});
+    return;
+  }
   if (pause_at_bad_run(parked)) return;
   bytes_ -= parcel.bytes();
-  scribe_.settle(parcel, parked);
+  notary_.settle(parcel, parked);
+  scribe_.settle(parcel, std::move(letters));
   if (parcel.reading.wants_receipt) {
     parcel.drop_bodies();
     unmarked_.splice(unmarked_.end(), parcels_, parcels_.begin());
@@ -147,10 +184,14 @@ void Outbox::settle_front() {
   }
   scribe_.count(parcel.tally(parked));
   ledger_->forget(parcel);
+  notary_.finish(parcel, false);
   if (parcel.ends_poll) {
     scribe_.end_poll(*parcel.ends_poll);
     // Whatever else it holds was deleted or changed before it could be read again.
-    if (parcel.reading.next == source::Next::nothing) ledger_->clear();
+    if (parcel.reading.saw_all()) {
+      ledger_->clear();
+      notary_.catch_up();
+    }
   }
   parcels_.pop_front();
 }
@@ -169,12 +210,14 @@ void Outbox::finish(const source::Acknowledged& acknowledged) {
   for (const Parcel& parcel : unmarked_) {
     scribe_.count(parcel.tally(parcel.casualties(plan_)));
     ledger_->forget(parcel);
-    if (receipt < acknowledged.unmarked.size() && !acknowledged.unmarked[receipt].empty()) {
-      ledger_->remember(parcel, true, &acknowledged.unmarked[receipt]);
-    }
+    const bool left =
+        receipt < acknowledged.unmarked.size() && !acknowledged.unmarked[receipt].empty();
+    if (left) ledger_->remember(parcel, true, &acknowledged.unmarked[receipt]);
+    notary_.finish(parcel, left);
     ++receipt;
   }
   unmarked_.clear();
+  notary_.finish_marking(acknowledged);
 }
 
 void Outbox::note_stalled_parcels() {
@@ -214,7 +257,7 @@ void Outbox::give_up() {
     list->clear();
   }
   bytes_ = 0;
-  if (ledger_) scribe_.keep_ledger(ledger_->take_changes());
+  sign();
   scribe_.save(true);
   // A parked row must not be marked unless its dead letter is safe.
   if (scribe_.has_unsaved()) salvage_.clear();

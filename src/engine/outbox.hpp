@@ -8,6 +8,7 @@
 
 #include "engine/lane.hpp"
 #include "engine/ledger.hpp"
+#include "engine/notary.hpp"
 #include "engine/scribe.hpp"
 
 namespace rowcall::engine {
@@ -24,7 +25,8 @@ struct Stoppage {
 class Outbox {
  public:
   /// `ring` is called on any thread when `pump` has work to do.
-  Outbox(const Plan& plan, state::Store& store, const std::function<void()>& ring);
+  Outbox(const Plan& plan, state::Store& store, Workers& workers,
+         const std::function<void()>& ring);
 
   /// Runs a parcel through the flow and the encoder, and starts to send it.
   void add(Parcel parcel, const Deadline& deadline);
@@ -37,6 +39,9 @@ class Outbox {
   void give_up();
   /// Takes parcels again, with the ledger as the state has it. It must not be busy.
   void reopen();
+  /// Must follow `reopen`. These two are the Notary's.
+  bool recover(const source::Source& source, const Deadline& stop);
+  void stand_down() { notary_.stand_down(); }
 
   /// Whether anything is in flight or unsaved.
   bool is_busy() const { return !parcels_.empty() || scribe_.has_unsaved(); }
@@ -44,7 +49,7 @@ class Outbox {
   const std::optional<Stoppage>& stoppage() const { return stoppage_; }
   std::optional<Trouble> trouble() const;
   /// Whether sinks have settled messages whose rows are yet to be read again.
-  bool remembers() const { return ledger_ && !ledger_->is_empty(); }
+  bool remembers() const { return (ledger_ && !ledger_->is_empty()) || notary_.remembers(); }
   /// Whether sinks have settled anything that waits for its marks.
   bool has_headway() const { return !unmarked_.empty() || unfinished().accepted > 0; }
   bool can_save() const { return !scribe_.trouble(); }
@@ -77,11 +82,15 @@ class Outbox {
   bool pause_at_bad_run(const std::vector<Parcel::Casualty>& parked);
   Stoppage bad_run_stoppage(const std::string& reason, std::size_t good_rows) const;
   void settle_front();
+  void heed_breakdowns();
+  /// Hands the scribe what the ledger and the notary have to save.
+  void sign();
   void release(Parcel& parcel);
   void note_stalled_parcels();
 
   const Plan& plan_;
   state::Store& store_;
+  Notary notary_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   Scribe scribe_;
   std::optional<Ledger> ledger_;
@@ -90,6 +99,7 @@ class Outbox {
   /// Settled, and waiting for their marks.
   std::list<Parcel> unmarked_;
   std::vector<source::Receipt> salvage_;
+  std::uint64_t parcels_added_ = 0;
   std::size_t bytes_ = 0;
   state::Tally released_;
   bool halted_ = false;

@@ -13,19 +13,23 @@ namespace {
 /// A row that can be read again is kept in a dead letter only up to this size.
 constexpr std::size_t largest_kept_row = std::size_t{1} << 20U;
 
-bool has_failed(const std::vector<Failure>& failures, std::uint32_t row) {
+bool is_among(const std::vector<Failure>& failures, std::uint32_t row) {
   return std::ranges::binary_search(failures, row, {}, &Failure::row);
 }
 
 Records sound_records(const source::Reading& reading) {
   Records records = Records::of(reading.page);
   if (reading.failures.empty()) return records;
-  std::erase_if(records.rows, [&](std::uint32_t row) { return has_failed(reading.failures, row); });
+  std::erase_if(records.rows, [&](std::uint32_t row) { return is_among(reading.failures, row); });
   records.page = std::make_shared<Page>(reading.page->select(records.rows));
   return records;
 }
 
 }  // namespace
+
+format::Origin Parcel::origin(const Deadline& deadline) const {
+  return {*reading.page, reading.ids, reading.key_columns, reading.late, deadline, rehearsal};
+}
 
 void Parcel::prepare(const Plan& plan, const Deadline& deadline) {
   prepared_at = now();
@@ -34,9 +38,7 @@ void Parcel::prepare(const Plan& plan, const Deadline& deadline) {
   batch = std::make_shared<Batch>();
   if (!records.rows.empty()) records = plan.flow->run(std::move(records), deadline);
   if (!records.rows.empty()) {
-    format::Encoded encoded = plan.encoder->encode(
-        records,
-        {*reading.page, reading.ids, reading.key_columns, reading.late, deadline, rehearsal});
+    format::Encoded encoded = plan.encoder->encode(records, origin(deadline));
     batch = std::move(encoded.batch);
     std::ranges::move(encoded.failures, std::back_inserter(records.failures));
   }
@@ -56,7 +58,54 @@ void Parcel::prepare(const Plan& plan, const Deadline& deadline) {
   }
 }
 
+void Parcel::leave_out(const Plan& plan, std::size_t leg, std::vector<bool> known_rows,
+                       const Deadline& deadline) {
+  Leg& way = legs[leg];
+  for (sink::Outcome& outcome : way.outcomes) {
+    if (outcome.verdict != sink::Verdict::unconfirmed) continue;
+    const Message& message = batch->messages[outcome.message];
+    Records rest;
+    std::vector<std::uint32_t> kept;
+    for (std::uint32_t record = message.first_record; record < message.end_record; ++record) {
+      const std::uint32_t row = records.rows[record];
+      if (known_rows[row] || has_failed(row)) continue;
+      kept.push_back(record);
+      rest.rows.push_back(row);
+    }
+    if (kept.empty()) {
+      outcome.verdict = sink::Verdict::accepted;
+      --way.unconfirmed;
+      ++way.accepted_before;
+    } else if (plan.encoder->per_poll()) {
+      rest.page = std::make_shared<Page>(records.page->select(kept));
+      way.remainder = plan.encoder->encode(rest, origin(deadline)).batch;
+      way.rows_before = std::move(known_rows);
+      return;
+    }
+  }
+}
+
+std::size_t Parcel::reject_row(std::size_t leg, const sink::Rejection& rejection) {
+  Leg& way = legs[leg];
+  const auto first_row = [&](const sink::Outcome& outcome) {
+    return rows_of(batch->messages[outcome.message]).first;
+  };
+  std::size_t rejected = 0;
+  for (sink::Outcome& outcome : std::ranges::equal_range(
+           way.outcomes, first_row(way.outcomes[rejection.message]), {}, first_row)) {
+    if (outcome.verdict != sink::Verdict::unconfirmed) continue;
+    outcome.verdict = sink::Verdict::rejected;
+    way.rejections.push_back({outcome.message, rejection.reason});
+    ++rejected;
+  }
+  way.unconfirmed -= rejected;
+  return rejected;
+}
+
+bool Parcel::has_failed(std::uint32_t row) const { return is_among(records.failures, row); }
+
 void Parcel::drop_bodies() {
+  for (Leg& leg : legs) leg.remainder.reset();
   auto bare = std::make_shared<Batch>();
   bare->messages = batch->messages;
   batch = std::move(bare);
@@ -68,7 +117,8 @@ std::size_t Parcel::bytes() const {
       records.page && records.page != reading.page ? records.page->bytes() : 0;
   const std::size_t messages =
       batch ? batch->bytes() + 2 * legs.size() * batch->messages.size() * sizeof(sink::Outcome) : 0;
-  return overhead + reading.page->bytes() + rows() * sizeof(Hash) + flowed + messages;
+  return overhead + reading.page->bytes() + rows() * sizeof(Hash) +
+         reading.imprints.size() * sizeof(source::Imprint) + flowed + messages;
 }
 
 bool Parcel::is_out() const {
@@ -103,7 +153,8 @@ std::vector<Parcel::Casualty> Parcel::casualties(const Plan& plan) const {
       const Message& message = batch->messages[rejection.message];
       for (std::uint32_t record = message.first_record; record < message.end_record; ++record) {
         const std::uint32_t row = records.rows[record];
-        if (!has_failed(records.failures, row))
+        const bool was_accepted = !legs[i].rows_before.empty() && legs[i].rows_before[row];
+        if (!has_failed(row) && !was_accepted)
           found.push_back({row, plan.sinks[i].name, rejection.reason});
       }
     }
@@ -125,7 +176,7 @@ state::Tally Parcel::tally(const std::vector<Casualty>& parked) const {
   tally.filtered = tally.rows - std::ssize(records.failures);
   for (std::size_t i = 0; i < records.rows.size(); ++i) {
     const bool first_of_row = i == 0 || records.rows[i] != records.rows[i - 1];
-    tally.filtered -= first_of_row && !has_failed(records.failures, records.rows[i]) ? 1 : 0;
+    tally.filtered -= first_of_row && !has_failed(records.rows[i]) ? 1 : 0;
   }
 
   std::size_t accepted_before = batch->messages.size();

@@ -20,6 +20,10 @@ struct Parcel {
     std::size_t accepted_before = 0;
     /// Shipments that the sink still has.
     std::size_t out = 0;
+    /// If the parcel is one message, and this sink has some of its rows: those rows, and the
+    /// message of the others, which goes in its place.
+    std::vector<bool> rows_before;
+    std::shared_ptr<const Batch> remainder;
   };
 
   /// A row that is to be parked.
@@ -38,6 +42,8 @@ struct Parcel {
   /// Its messages will go nowhere.
   bool rehearsal = false;
 
+  /// Tells it from the other parcels of its outbox.
+  std::uint64_t number = 0;
   /// Its failures are those of the source, the flow and the format.
   Records records;
   std::shared_ptr<const Batch> batch;
@@ -52,6 +58,13 @@ struct Parcel {
   /// Runs the flow and the encoder. Throws Error.
   void prepare(const Plan& plan, const Deadline& deadline);
 
+  /// Settles the messages of rows that a sink has already. Throws Error.
+  void leave_out(const Plan& plan, std::size_t leg, std::vector<bool> known_rows,
+                 const Deadline& deadline);
+  /// Rejects a message and all others of its row, so that a retry of the row repeats none. Gives
+  /// how many those are.
+  std::size_t reject_row(std::size_t leg, const sink::Rejection& rejection);
+
   /// Frees the text of its messages, once they are settled.
   void drop_bodies();
 
@@ -59,6 +72,8 @@ struct Parcel {
   /// The memory that it holds.
   std::size_t bytes() const;
   bool is_out() const;
+  /// Whether the source, the flow or the format has failed on this row.
+  bool has_failed(std::uint32_t row) const;
   bool is_settled() const;
   /// How many messages the sink that is furthest behind has newly accepted.
   std::size_t accepted_so_far() const;
@@ -78,6 +93,9 @@ struct Parcel {
   std::string reference(std::uint32_t row) const;
   std::string locator(std::uint32_t row) const;
   state::DeadLetter dead_letter(const Casualty& casualty) const;
+
+ private:
+  format::Origin origin(const Deadline& deadline) const;
 };
 
 }  // namespace rowcall::engine

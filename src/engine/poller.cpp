@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/confidential.hpp"
 #include "core/text.hpp"
 
 namespace rowcall::engine {
@@ -50,7 +51,8 @@ Poller::Result Poller::guard(Mode mode, const Deadline& stop, const std::functio
   } catch (const Error& error) {
     result_.error = error;
   } catch (const std::exception& failure) {
-    result_.error = Error(ErrorKind::bad_setup, fmt::format("Internal error: {}", failure.what()));
+    result_.error = Error(ErrorKind::bad_setup,
+                          fmt::format("Internal error: {}", confidential(failure.what())));
   }
   // A stop leaves the pages in flight to `wind_down`.
   if (result_.error &&
@@ -80,16 +82,25 @@ void Poller::let_go() {
 bool Poller::open(const Deadline& stop) {
   if (source_) return true;
   if (!await(Goal::idle, stop)) return false;
-  courier_.with_outbox([](Outbox& outbox) {
+  courier_.with_outbox([&](Outbox& outbox) {
     outbox.give_up();
     outbox.reopen();
+    if (std::exchange(wound_down_, false)) outbox.stand_down();
   });
+  // The starting point is fixed first, even if an exactly-once sink cannot be reached.
+  auto source = start_source(stop);
+  bool has_moved = false;
+  courier_.with_outbox([&](Outbox& outbox) { has_moved = outbox.recover(*source, stop); });
+  source_ = has_moved ? start_source(stop) : std::move(source);
+  return true;
+}
+
+std::unique_ptr<source::Source> Poller::start_source(const Deadline& stop) const {
   auto source = plan_.make_source(store_, false);
   source->open(stop);
   plan_.fit(*source, stop);
   source->start(stop);
-  source_ = std::move(source);
-  return true;
+  return source;
 }
 
 Poller::Result Poller::start(const Deadline& stop) {
@@ -144,7 +155,7 @@ Next Poller::poll_once(bool thorough, const Deadline& stop) {
     const bool is_last = next != Next::page && !goes_on(next) && !source_->transaction_ends();
     const auto outdates_ledger = [&] {
       const Courier::View view = courier_.view();
-      return next == Next::nothing && view.remembers && !view.busy;
+      return parcel.reading.saw_all() && view.remembers && !view.busy;
     };
     if (is_last && (rows_read_ > 0 || mode_ == Mode::asked || outdates_ledger()))
       parcel.ends_poll = began_;
@@ -313,6 +324,7 @@ Poller::Result Poller::retry(const std::function<bool(const state::DeadLetter&)>
 }
 
 void Poller::wind_down() {
+  wound_down_ = true;
   let_go();
   if (const Courier::View view = courier_.view(); !view.trouble) courier_.await_idle(1s);
   courier_.halt();

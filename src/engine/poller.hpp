@@ -55,6 +55,7 @@ class Poller {
 
   Result guard(Mode mode, const Deadline& stop, const std::function<void()>& work);
   bool open(const Deadline& stop);
+  std::unique_ptr<source::Source> start_source(const Deadline& stop) const;
   void drain(const Deadline& stop, const std::function<void()>& headway);
   source::Next poll_once(bool thorough, const Deadline& stop);
   source::Next acknowledge(const Deadline& stop);
@@ -85,6 +86,8 @@ class Poller {
   Duration too_long_{};
   /// The rows before those that stopped the last poll, which the next one takes alone.
   std::size_t good_rows_ = SIZE_MAX;
+  /// It has been stopped on purpose since it last opened its source.
+  bool wound_down_ = false;
 
   // Of the call under way.
   Mode mode_ = Mode::scheduled;

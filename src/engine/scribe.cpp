@@ -10,17 +10,30 @@
 namespace rowcall::engine {
 namespace {
 
-bool may_have_letters(state::Store& store, const std::string& source) {
+std::optional<state::Summary> summary_of(state::Store& store, const std::string& source) {
   try {
-    return store.summary(source).dead_letters > 0;
+    return store.summary(source);
   } catch (const Error&) {
-    return true;  // Saving meets the same fault, and reports it.
+    return std::nullopt;  // Saving meets the same fault, and reports it.
   }
+}
+
+bool may_have_letters(state::Store& store, const std::string& source) {
+  const std::optional<state::Summary> summary = summary_of(store, source);
+  return !summary || summary->dead_letters > 0;
 }
 
 }  // namespace
 
-void Scribe::settle(Parcel& parcel, const std::vector<Parcel::Casualty>& parked) {
+std::size_t Scribe::room_for(std::span<const state::DeadLetter> letters) const {
+  if (letters.empty()) return 0;
+  std::int64_t taken =
+      summary_of(store_, plan_.name()).value_or(state::Summary{}).dead_letter_bytes;
+  for (const state::DeadLetter& letter : commit_.parked) taken += letter.bytes();
+  return source::letters_that_fit(plan_.settings, taken, letters);
+}
+
+void Scribe::settle(Parcel& parcel, std::vector<state::DeadLetter> letters) {
   if (auto& progress = parcel.reading.progress) {
     if (!commit_.progress) commit_.progress.emplace();
     commit_.progress->append(std::move(*progress));
@@ -30,8 +43,7 @@ void Scribe::settle(Parcel& parcel, const std::vector<Parcel::Casualty>& parked)
     for (std::uint32_t row = 0; row < parcel.rows(); ++row)
       commit_.revived.push_back(parcel.locator(row));
   }
-  for (const Parcel::Casualty& casualty : parked)
-    commit_.parked.push_back(parcel.dead_letter(casualty));
+  std::ranges::move(letters, std::back_inserter(commit_.parked));
 }
 
 void Scribe::count(const state::Tally& tally) {
@@ -62,9 +74,11 @@ Time Scribe::save(bool hurry) {
     return not_before_;
   }
   if (!commit_.parked.empty()) {
-    log::warning(fmt::format("{0}: Parked {1}. See: rowcall dead-letters list {0}", plan_.name(),
-                             counted(std::ssize(commit_.parked), "row")));
+    log::warning(plan_.name(),
+                 fmt::format("Parked {}. See: rowcall dead-letters list {}",
+                             counted(std::ssize(commit_.parked), "row"), plan_.name()));
   }
+  saved_(commit_);
   discard();
   not_before_ = now() + pause_between_syncs;
   return Time::max();

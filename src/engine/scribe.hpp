@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "engine/backoff.hpp"
@@ -12,10 +14,16 @@ namespace rowcall::engine {
 /// Gathers what settled parcels have to save, so that many share one sync of the state.
 class Scribe {
  public:
-  Scribe(const Plan& plan, state::Store& store) : plan_(plan), store_(store) {}
+  using Saved = std::function<void(const state::Commit&)>;
 
+  /// `saved` is called after each commit.
+  Scribe(const Plan& plan, state::Store& store, Saved saved)
+      : plan_(plan), store_(store), saved_(std::move(saved)) {}
+
+  /// How many of these dead letters fit within `dead_letter_limit`.
+  std::size_t room_for(std::span<const state::DeadLetter> letters) const;
   /// Adds a settled parcel's progress and dead letters.
-  void settle(Parcel& parcel, const std::vector<Parcel::Casualty>& parked);
+  void settle(Parcel& parcel, std::vector<state::DeadLetter> letters);
   void count(const state::Tally& tally);
   /// Adds a record of the poll, with all that has been counted since the last one.
   void end_poll(Time started, std::string error = {});
@@ -34,6 +42,7 @@ class Scribe {
  private:
   const Plan& plan_;
   state::Store& store_;
+  Saved saved_;
   state::Commit commit_;
   state::Tally total_;
   state::Tally total_at_last_poll_;

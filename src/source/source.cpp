@@ -1,6 +1,9 @@
 #include "source/source.hpp"
 
+#include <fmt/core.h>
+
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace rowcall::source {
 
@@ -23,6 +26,24 @@ std::size_t rows_in(std::span<const Receipt> receipts) {
 
 std::size_t rows_per_poll(const Settings& source, std::size_t usual) {
   return source.has("rows_per_poll") ? source["rows_per_poll"].integer() : usual;
+}
+
+std::size_t letters_that_fit(const Settings& source, std::int64_t taken,
+                             std::span<const state::DeadLetter> letters) {
+  const std::int64_t limit = source["dead_letter_limit"].integer();
+  for (std::size_t fit = 0; fit < letters.size(); ++fit) {
+    taken += letters[fit].bytes();
+    if (taken > limit) return fit;
+  }
+  return letters.size();
+}
+
+Error letters_full(const Settings& source) {
+  return {ErrorKind::bad_setup,
+          fmt::format("Paused at a bad row, because with it the dead letters would pass "
+                      "dead_letter_limit, which is {}. Raise that, or retry or drop some. See: "
+                      "rowcall dead-letters list {}",
+                      size_text(source["dead_letter_limit"].integer()), source.name)};
 }
 
 }  // namespace rowcall::source

@@ -88,6 +88,11 @@ struct Reading {
   /// To be saved once this page and all before it are settled.
   std::optional<state::Progress> progress;
   Next next = Next::page;
+  /// The poll may have been kept from rows, by a gate or by locks.
+  bool partial = false;
+
+  /// Whether it ends a poll that has left no row unread.
+  bool saw_all() const { return next == Next::nothing && !partial; }
 };
 
 /// What a receiver said of a row's last message, or -1 where it said nothing.
@@ -194,6 +199,9 @@ class Source {
   /// place of `open`.
   virtual void move_to(const std::string& value, const Deadline& deadline);
 
+  /// No imprint that the state has given out has a higher version.
+  virtual std::uint64_t newest_version() const { return UINT64_MAX; }
+
   virtual Condition condition() const = 0;
 };
 
@@ -211,5 +219,11 @@ struct Kind {
 
 /// A source's `rows_per_poll`, or `usual` if that is not given.
 std::size_t rows_per_poll(const Settings& source, std::size_t usual);
+
+/// How many of `letters` fit within a source's `dead_letter_limit`, once `taken` bytes are.
+std::size_t letters_that_fit(const Settings& source, std::int64_t taken,
+                             std::span<const state::DeadLetter> letters);
+/// Why the source pauses if that is not all.
+Error letters_full(const Settings& source);
 
 }  // namespace rowcall::source

@@ -19,12 +19,12 @@ class EventsSource final : public Source {
       : context_(std::move(context)), events_(context_.settings["events"]) {}
 
   void open(const Deadline& deadline) override {
+    deliveries_.emplace(context_, deadline);
     const db::Database::Lease connection = context_.database.lease(deadline);
     const Access access{*connection, dialect(), deadline};
     queue_.emplace(events_, context_.rehearsal, access);
     objects_.emplace(events_, access);
     marks_.emplace(events_, access);
-    deliveries_.emplace(context_);
   }
 
   std::optional<Columns> columns(const Deadline& /*deadline*/) override {
@@ -66,16 +66,18 @@ class EventsSource final : public Source {
     marks_->fail(settlement.failed, std::move(settlement.reasons), *transaction_, deadline);
     require_headway(settlement, access(deadline));
     const state::Tally unseen = record_unseen(settlement);
-    transaction_->commit(deadline);
+    const std::size_t rows = rows_in(receipts);
+    deliveries_->commit(*transaction_, haul_->hashes(rows), deadline);
 
-    if (const std::size_t rows = rows_in(receipts); rows < haul_->hashes().size()) {
+    if (rows < haul_->rows()) {
       transaction_.reset();
-      deliveries_->retire_only(haul_->hashes().first(rows));
+      deliveries_->retire_only(haul_->hashes(rows));
       return {};
     }
     const bool is_partial = haul_->is_partial();
     Acknowledged done{
         .partial = is_partial || met_rival_, .met_limit = is_partial, .unseen = unseen};
+    done.is_pending = [this](std::uint64_t place) { return deliveries_->find(place) != 0; };
     if (is_partial || has_leftovers_) {
       done.next = was_cut_short_ && is_partial ? Next::rest : Next::backlog;
     } else if (met_rival_) {
@@ -101,6 +103,8 @@ class EventsSource final : public Source {
     return {.page = std::make_shared<Page>(Page::unpack(letter.content)),
             .failures = {{0, "The event is no longer in its table, so it cannot be set back."}}};
   }
+
+  std::uint64_t newest_version() const override { return deliveries_->newest(); }
 
   Condition condition() const override {
     Condition condition{
@@ -169,7 +173,7 @@ class EventsSource final : public Source {
     read_objects(std::move(claim), deadline);
     haul_->explain_gone(*queue_, access(deadline));
     rows_that_fit_ = haul_->is_whole() ? std::max(rows_that_fit_, 2 * most) : haul_->taken();
-    haul_->number(*deliveries_, context_.per_poll);
+    haul_->number(*deliveries_, context_);
     was_cut_short_ = most < asked || !haul_->is_whole();
   }
 
@@ -206,7 +210,8 @@ class EventsSource final : public Source {
     const auto read = [&](db::Connection& connection) {
       const Access snapshot{connection, dialect(), deadline};
       objects_->refresh(claim.claimed, snapshot);
-      haul_.emplace(std::move(claim), *objects_, snapshot);
+      haul_.emplace(std::move(claim), *objects_, context_.exactly_once ? &*deliveries_ : nullptr,
+                    snapshot);
       haul_->read_objects(context_.per_poll ? SIZE_MAX : page_bytes, most_bytes, snapshot);
     };
     if (!queue_->has_rivals()) {
@@ -247,7 +252,12 @@ class EventsSource final : public Source {
     tally.rows = settlement.obsolete + settlement.missing + settlement.unknown;
     tally.parked = std::ssize(commit.parked);
     tally.filtered = tally.rows - tally.parked;
-    if (context_.store.summary(context_.name()).dead_letters > 0) {
+    const state::Summary summary = context_.store.summary(context_.name());
+    if (letters_that_fit(context_.settings, summary.dead_letter_bytes, commit.parked) <
+        commit.parked.size()) {
+      throw letters_full(context_.settings);
+    }
+    if (summary.dead_letters > 0) {
       for (const Event& event : settlement.unseen)
         commit.revived.push_back(event_locator(event[Role::id]));
     }

@@ -13,7 +13,7 @@ std::string event_locator(Value id) {
   return page.pack(0);
 }
 
-Haul::Haul(Claim claim, Objects& objects, const Access& access)
+Haul::Haul(Claim claim, Objects& objects, const Deliveries* earlier, const Access& access)
     : claim_(std::move(claim)), objects_(objects) {
   const std::size_t claimed = claim_.claimed.size();
   const auto event_at = [&](std::uint32_t i) -> const Event& {
@@ -30,6 +30,8 @@ Haul::Haul(Claim claim, Objects& objects, const Access& access)
   }
   subjects_ = objects.identify(events_, access);
   const std::vector<bool> is_outlived = outlive_deletes(access);
+  for (std::uint32_t event = 0; earlier != nullptr && event < events_.size(); ++event)
+    subjects_.changes[event].delivery = earlier->find(hash_of(event).low);
   messages_ = merge_changes(subjects_.changes, queue);
   add_restorations(is_outlived);
 }
@@ -158,7 +160,30 @@ void Haul::explain_gone(const Queue& queue, const Access& access) {
   }
 }
 
-void Haul::number(Deliveries& deliveries, bool per_poll) {
+Hash Haul::hash_of(std::uint32_t event) const {
+  // A restoration is its Delete's event under another verb.
+  Hash hash{static_cast<std::uint64_t>(subjects_.changes[event].verb)};
+  for (const Role role : {Role::id, Role::object, Role::key, Role::time})
+    hash = hash.with(Hash::of(events_[event][role].text));
+  return hash;
+}
+
+void Haul::imprint(Reading& reading, const Merged& message, Deliveries& deliveries) {
+  const auto number = [&](const Hash& hash) {
+    return deliveries.number(hashes_.emplace_back(hash));
+  };
+  Hash place = hash_of(message.lead);
+  reading.places_on_retry.push_back(place.low);
+  std::uint64_t version = number(place);
+  for (const std::uint32_t event : message.duplicates) {
+    number(hash_of(event));
+    place = place.with(hashes_.back());
+  }
+  if (!message.duplicates.empty()) version = number(place);
+  reading.imprints.push_back({place.low, version});
+}
+
+void Haul::number(Deliveries& deliveries, const Context& context) {
   auto message = message_of_row_.begin();
   std::size_t repeats = 0;
   std::uint64_t last_number = 0;
@@ -171,7 +196,9 @@ void Haul::number(Deliveries& deliveries, bool per_poll) {
       const std::uint64_t number = deliveries.number(hash);
       hashes_.push_back(hash);
       reading.ids.push_back(Deliveries::id(hash, number));
-      if (per_poll && row > 0 && number != last_number && repeats == 0) repeats = row;
+      if (context.exactly_once) imprint(reading, messages_[*message], deliveries);
+      hashes_end_.push_back(hashes_.size());
+      if (context.per_poll && row > 0 && number != last_number && repeats == 0) repeats = row;
       last_number = number;
     }
   }
@@ -183,7 +210,9 @@ void Haul::number(Deliveries& deliveries, bool per_poll) {
   std::iota(rows.begin(), rows.end(), 0);
   reading.page = std::make_shared<Page>(reading.page->select(rows));
   reading.ids.resize(repeats);
-  hashes_.resize(repeats);
+  reading.imprints.resize(std::min(reading.imprints.size(), repeats));
+  reading.places_on_retry.resize(reading.imprints.size());
+  hashes_end_.resize(repeats);
   std::erase_if(reading.failures, [&](const Failure& failure) { return failure.row >= repeats; });
   taken_ = message_of_row_[repeats];
   std::erase_if(gone_, [&](const Gone& gone) { return gone.message >= taken_; });
@@ -233,7 +262,7 @@ Haul::Settlement Haul::settle(std::span<const Receipt> receipts, bool skips_miss
       if (!merged.is_continued) add(merged, reason);
     }
   }
-  if (rows_in(receipts) < hashes_.size()) return settlement;
+  if (rows_in(receipts) < rows()) return settlement;
   for (const Gone& gone : gone_) {
     const Merged& merged = messages_[gone.message];
     const Event& lead = events_[merged.lead];

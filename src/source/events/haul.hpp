@@ -28,15 +28,16 @@ class Haul {
     std::int64_t unknown = 0;
   };
 
-  /// Works out the messages, inside the snapshot that `read_objects` will have.
-  Haul(Claim claim, Objects& objects, const Access& access);
+  /// Works out the messages, inside the snapshot that `read_objects` will have. `earlier`
+  /// is given for exactly-once, and else null.
+  Haul(Claim claim, Objects& objects, const Deliveries* earlier, const Access& access);
 
   /// Reads the objects of the first messages, until they fill `most_bytes`.
   void read_objects(std::size_t page_bytes, std::size_t most_bytes, const Access& snapshot);
   /// Finds out which rows are gone for a good reason. Call it after `read_objects`.
   void explain_gone(const Queue& queue, const Access& access);
   /// Gives the rows their ids. With `per_poll`, the poll ends where a repeated one did.
-  void number(Deliveries& deliveries, bool per_poll);
+  void number(Deliveries& deliveries, const Context& context);
 
   /// How many messages `read_objects` got through, and whether that was all.
   std::size_t taken() const { return taken_; }
@@ -44,8 +45,11 @@ class Haul {
   /// Whether events may be left for the next poll.
   bool is_partial() const;
 
-  /// The hashes by which Deliveries knows its rows.
-  std::span<const Hash> hashes() const { return hashes_; }
+  std::size_t rows() const { return hashes_end_.size(); }
+  /// The hashes by which Deliveries knows so many of its first rows, and their events.
+  std::span<const Hash> hashes(std::size_t rows) const {
+    return std::span(hashes_).first(rows == 0 ? 0 : hashes_end_[rows - 1]);
+  }
 
   bool is_spent() const { return readings_.empty(); }
   Reading next();
@@ -78,6 +82,11 @@ class Haul {
   std::vector<std::uint32_t> with_rows(std::span<const std::uint32_t> events,
                                        const Access& snapshot);
 
+  /// Stands for an event, whatever becomes of its object.
+  Hash hash_of(std::uint32_t event) const;
+  /// An exactly-once sink knows a message by its events, since its object is read anew each time.
+  void imprint(Reading& reading, const Merged& message, Deliveries& deliveries);
+
   Row add_row(Page& page, const Merged& message, std::size_t lookup, const Access& snapshot);
   /// The cells before `data`, and those after it.
   void add_front(Page& page, std::uint32_t event) const;
@@ -95,6 +104,8 @@ class Haul {
   /// The message of each row, through all pages.
   std::vector<std::uint32_t> message_of_row_;
   std::vector<Hash> hashes_;
+  /// For each row, where its hashes end.
+  std::vector<std::size_t> hashes_end_;
   std::vector<Gone> gone_;
   std::deque<Reading> readings_;
 };

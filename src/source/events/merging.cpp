@@ -20,16 +20,29 @@ std::vector<Merged> merge_changes(std::span<const Change> changes,
   std::vector<Link> links;
   std::vector<Chain> chains(changes.size());
   std::vector<std::uint32_t> link_of(changes.size());
+  const auto host_for = [&](const Change& change, const Chain& chain) {
+    const auto lead_of = [&](std::uint32_t link) -> const Change& {
+      return changes[links[link].merged.lead];
+    };
+    if (chain.last == none) return none;
+    const Change& last = lead_of(chain.last);
+    const bool both_update = change.verb == Verb::update && last.verb == Verb::update;
+    if (last.delivery == change.delivery)
+      return change.is_from_child || both_update ? chain.last : none;
+    std::uint32_t host = none;
+    for (auto link = chain.first; change.is_from_child && link != none; link = links[link].next) {
+      if (lead_of(link).delivery == change.delivery) host = link;
+    }
+    return host;
+  };
 
   for (const bool from_child : {false, true}) {
     for (std::uint32_t event = 0; event < changes.size(); ++event) {
       const Change& change = changes[event];
       if (change.is_from_child != from_child) continue;
       Chain& chain = chains[change.object];
-      if (chain.last != none &&
-          (from_child || (change.verb == Verb::update &&
-                          changes[links[chain.last].merged.lead].verb == Verb::update))) {
-        links[link_of[event] = chain.last].merged.duplicates.push_back(event);
+      if (const std::uint32_t host = host_for(change, chain); host != none) {
+        links[link_of[event] = host].merged.duplicates.push_back(event);
         continue;
       }
       link_of[event] = static_cast<std::uint32_t>(links.size());

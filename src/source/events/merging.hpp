@@ -14,6 +14,8 @@ struct Change {
   std::uint32_t object = 0;
   Verb verb = Verb::update;
   bool is_from_child = false;
+  /// With exactly-once, the number under which it may have been sent before; else 0.
+  std::uint64_t delivery = 0;
 };
 
 /// The events that make one message, by their places among the changes.
@@ -27,7 +29,8 @@ struct Merged {
 /// `changes` are in the order in which they were raised, which each object keeps. `queue` has those
 /// that were claimed, in the queue's order: each gives its object a turn for its next message.
 /// Consecutive Updates of an object merge. What children raised joins any other message of the
-/// object, since that is read after all of them.
+/// object, since that is read after all of them. Only events of one `delivery` merge, so that a
+/// message that was sent before comes together again as it was.
 std::vector<Merged> merge_changes(std::span<const Change> changes,
                                   std::span<const std::uint32_t> queue);
 

@@ -8,20 +8,53 @@ namespace rowcall::source {
 namespace {
 
 constexpr const char* marks_identity = "the marks in a table";
+constexpr int most_missed = 100;
 
 }  // namespace
 
-Deliveries::Deliveries(const Context& context) : context_(context) {
+Deliveries::Deliveries(const Context& context, const Deadline& deadline) : context_(context) {
   const state::Progress saved = context.store.progress(context.name());
   if (saved.identity != marks_identity) return;
   Unpacker in(saved.position);
   last_number_ = in.number();
+  committing_ = in.text();
   while (!in.done()) {
     const std::uint64_t row = in.number();
     entries_[row] = {last_number_ - in.number(), static_cast<int>(in.number()), in.number(),
-                     in.number() != 0};
+                     in.number() != 0, in.number() != 0};
   }
+  if (!committing_.empty()) resolve_doubt(deadline);
   entries_at_last_save_ = entries_.size();
+}
+
+void Deliveries::resolve_doubt(const Deadline& deadline) {
+  const std::optional<bool> committed = context_.database.dialect().idioms().has_committed(
+      *context_.database.lease(deadline), std::exchange(committing_, {}), deadline);
+  if (!committed) return;
+  if (*committed) std::erase_if(entries_, [](const auto& entry) { return entry.second.in_doubt; });
+  for (auto& [row, entry] : entries_) entry.in_doubt = false;
+  changed_ = true;
+  save();
+}
+
+std::uint64_t Deliveries::find(std::uint64_t place) const {
+  const auto entry = entries_.find(place);
+  return entry == entries_.end() ? 0 : entry->second.number;
+}
+
+void Deliveries::commit(Transaction& transaction, std::span<const Hash> marked,
+                        const Deadline& deadline) {
+  if (context_.exactly_once && !marked.empty()) {
+    // An earlier doubt must not be settled by the outcome of this transaction.
+    for (auto& [row, entry] : entries_) entry.in_doubt = false;
+    for (const Hash& row : marked) entries_.at(row.low).in_doubt = true;
+    committing_ =
+        transaction.dialect().idioms().transaction_name(transaction.connection(), deadline);
+    changed_ = true;
+    save();
+  }
+  transaction.commit(deadline);
+  committing_.clear();
 }
 
 std::uint64_t Deliveries::number(const Hash& row, const Hash& key) {
@@ -51,10 +84,10 @@ void Deliveries::save() {
   entries_at_last_save_ = entries_.size();
   if (!changed_ || context_.rehearsal) return;
   Packer out;
-  out.number(last_number_);
+  out.number(last_number_).text(committing_);
   for (const auto& [row, entry] : entries_) {
     out.number(row).number(last_number_ - entry.number).number(std::max(entry.missed, 0));
-    out.number(entry.key).number(entry.delivered ? 1 : 0);
+    out.number(entry.key).number(entry.delivered ? 1 : 0).number(entry.in_doubt ? 1 : 0);
   }
   context_.store.commit(context_.name(), {.progress = state::Progress{.identity = marks_identity,
                                                                       .position = out.take(),
@@ -67,13 +100,18 @@ void Deliveries::retire_only(std::span<const Hash> marked) {
   save();
 }
 
+bool Deliveries::is_awaited(const Entry& entry) const {
+  // A crashed instance's locks can hide its rows for longer than that many quick polls take.
+  const bool is_young = now() - Time(Duration(entry.number)) < std::chrono::minutes(10);
+  return entry.missed < most_missed || (context_.exactly_once && is_young);
+}
+
 void Deliveries::retire(std::span<const Hash> unmarked, bool partial) {
-  constexpr int most_missed = 100;
   decltype(entries_) kept;
   for (const Hash& row : unmarked) (kept[row.low] = entries_.at(row.low)).missed = 0;
   for (const auto& [row, entry] : entries_) {
-    if (partial && entry.missed >= 0 && entry.missed < most_missed)
-      kept[row] = {entry.number, entry.missed + 1, entry.key};
+    if (partial && entry.missed >= 0 && is_awaited(entry))
+      kept[row] = {entry.number, std::min(entry.missed + 1, most_missed), entry.key};
   }
   changed_ |= kept.size() != entries_.size();
   entries_ = std::move(kept);

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "source/marking/transaction.hpp"
 #include "source/source.hpp"
 
 namespace rowcall::source {
@@ -16,19 +17,26 @@ namespace rowcall::source {
 /// marked: so a repeat has the same id, and a new flagging has a new one.
 class Deliveries {
  public:
-  /// Loads the numbers that are not retired.
-  explicit Deliveries(const Context& context);
+  /// Loads the numbers that are not retired. If a commit's outcome was never seen, it asks.
+  Deliveries(const Context& context, const Deadline& deadline);
 
   /// The number of a row, given a hash that no other row of the poll has.
   /// With the hash of its `key`, it retires the numbers that this row had under other values.
   std::uint64_t number(const Hash& row, const Hash& key = {});
   static Hash id(const Hash& row, std::uint64_t number) { return row.with(number); }
+  /// The number that a row has from an earlier poll, or 0. `place` is its hash's low half.
+  std::uint64_t find(std::uint64_t place) const;
+  std::uint64_t newest() const { return last_number_; }
   /// Call it before sending.
   void save();
 
   /// Notes that a row has been delivered, for when it comes back in a message with other rows.
   void note_delivered(const Hash& row);
   bool was_delivered(const Hash& row) const { return entries_.at(row.low).delivered; }
+
+  /// Commits the marks of these rows. With exactly-once a number that outlived its mark would keep
+  /// a new flagging from being sent, so what is about to happen is saved first.
+  void commit(Transaction& transaction, std::span<const Hash> marked, const Deadline& deadline);
 
   /// Ends a poll whose marks are committed. Retires the number of every row that it read, but for
   /// those `unmarked`. Rows that it did not read keep theirs for a few polls if `partial` is set.
@@ -44,7 +52,13 @@ class Deliveries {
     int missed = 0;
     std::uint64_t key = 0;
     bool delivered = false;
+    /// Its mark may have been committed.
+    bool in_doubt = false;
   };
+
+  void resolve_doubt(const Deadline& deadline);
+  /// Whether the row of a number that partial polls keep missing may still come.
+  bool is_awaited(const Entry& entry) const;
 
   const Context& context_;
   std::unordered_map<std::uint64_t, Entry> entries_;
@@ -52,6 +66,8 @@ class Deliveries {
   std::unordered_set<std::uint64_t> renewed_keys_;
   std::size_t entries_at_last_save_ = 0;
   std::uint64_t last_number_ = 0;
+  /// The database's name for the transaction that is being committed, if it has one.
+  std::string committing_;
   bool number_is_open_ = false;
   bool changed_ = false;
 };

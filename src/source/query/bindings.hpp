@@ -40,6 +40,11 @@ class Binding {
   Page values(std::span<const Receipt> receipts, std::span<const Target> targets,
               std::string_view user) const;
 
+  /// Whether its value is what a sink answered.
+  bool is_answer() const {
+    return from_ == From::offset || from_ == From::partition || from_ == From::status;
+  }
+
   /// The polled row's own column of the field's name, whatever the flow made of it.
   std::optional<std::size_t> column_in(const Columns& rows) const {
     return find_column(rows, field_);

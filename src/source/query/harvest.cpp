@@ -91,7 +91,8 @@ bool Harvest::has_any(const Seen& hashes) {
   });
 }
 
-void Harvest::number(Deliveries& deliveries, std::span<const std::size_t> key, bool per_poll) {
+void Harvest::number(Deliveries& deliveries, std::span<const std::size_t> key,
+                     const Context& context) {
   hash_rows();
   std::vector<std::uint64_t> numbers;
   for (Held& held : held_) {
@@ -99,12 +100,13 @@ void Harvest::number(Deliveries& deliveries, std::span<const std::size_t> key, b
     for (std::size_t row = 0; row < keys.size(); ++row) {
       numbers.push_back(deliveries.number(held.hashes[row], keys[row]));
       held.ids.push_back(Deliveries::id(held.hashes[row], numbers.back()));
+      if (context.exactly_once) held.imprints.push_back({held.hashes[row].low, numbers.back()});
     }
   }
   // The rows that are streamed are too many to list, so they share one number.
   if (rest_) stream_number_ = deliveries.number(Hash{});
   deliveries.save();
-  if (per_poll && held_.size() == 1) regroup(numbers, deliveries);
+  if (context.per_poll && held_.size() == 1) regroup(numbers, deliveries);
 }
 
 void Harvest::regroup(const std::vector<std::uint64_t>& numbers, const Deliveries& deliveries) {
@@ -126,6 +128,7 @@ void Harvest::regroup(const std::vector<std::uint64_t>& numbers, const Deliverie
       }
       group.hashes.push_back(all.hashes[row]);
       group.ids.push_back(all.ids[row]);
+      if (!all.imprints.empty()) group.imprints.push_back(all.imprints[row]);
     }
   }
 }
@@ -144,6 +147,7 @@ Reading Harvest::next() {
   given_.push_back(std::move(held.hashes));
   return {.page = std::make_shared<Page>(std::move(held.page)),
           .ids = std::move(held.ids),
+          .imprints = std::move(held.imprints),
           .failures = std::move(held.failures),
           .wants_receipt = true,
           .delivered_before = held.delivered};

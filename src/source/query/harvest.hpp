@@ -44,7 +44,7 @@ class Harvest {
   /// Whether one of the rows held has a hash among these.
   bool has_any(const Seen& hashes);
   /// Gives each row its id. With `per_poll`, rows that were sent together before are put together.
-  void number(Deliveries& deliveries, std::span<const std::size_t> key, bool per_poll);
+  void number(Deliveries& deliveries, std::span<const std::size_t> key, const Context& context);
 
   /// The next page and its ids. Only those that were held want a receipt.
   Reading next();
@@ -58,6 +58,7 @@ class Harvest {
     std::vector<Failure> failures;
     std::vector<Hash> hashes;
     std::vector<Hash> ids;
+    std::vector<Imprint> imprints;
     bool delivered = false;
   };
 

@@ -82,6 +82,13 @@ void Marker::expect(const Columns& rows, const Columns& records) const {
   }
 }
 
+const AfterStatement* Marker::user_of_answers() const {
+  for (const Marking::Step& step : steps_) {
+    if (std::ranges::any_of(step.statement->bindings(), &Binding::is_answer)) return step.statement;
+  }
+  return nullptr;
+}
+
 void Marker::mark_early(const Transaction& transaction, const Harvest& harvest,
                         const Deadline& deadline) {
   if (sweep_) doubts_ = sweep_->run(transaction, harvest, deadline);

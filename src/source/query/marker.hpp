@@ -36,6 +36,8 @@ class Marker {
   bool marks_by_row() const { return by_row_; }
   /// Whether `after_poll` marks all rows at once, before they are sent.
   bool marks_early() const { return sweep_.has_value(); }
+  /// Whether rows that have been delivered are expected to leave the poll.
+  bool takes_rows_out() const { return by_row_ || marks_early() || !poll_->is_plain(); }
   /// Whether the statements are proven to change no polled row but the one that each is run for.
   bool is_exact() const { return exact_; }
   /// Whether a row that was parked without its children stays in the poll.
@@ -43,6 +45,9 @@ class Marker {
   bool is_empty() const {
     return after_row_.empty() && after_failure_.empty() && after_poll_.empty();
   }
+
+  /// A statement that takes one of a sink's answers as a parameter; null if there is none.
+  const AfterStatement* user_of_answers() const;
 
   /// Runs an early `after_poll`. Throws `bad_setup` if it changes more than the rows read.
   void mark_early(const Transaction& transaction, const Harvest& harvest, const Deadline& deadline);

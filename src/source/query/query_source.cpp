@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "db/grammar.hpp"
+#include "source/query/exactness.hpp"
 #include "source/query/poll_script.hpp"
 #include "source/query/query_setting.hpp"
 #include "source/query/taker.hpp"
@@ -47,7 +48,8 @@ class QuerySource final : public Source {
       throw Error(ErrorKind::transient,
                   "The poll gave no cursor, so its children cannot be matched yet.");
     }
-    deliveries_.emplace(context_);
+    if (context_.exactly_once) require_exactness(query_, poll_, marker_);
+    deliveries_.emplace(context_, deadline);
   }
 
   std::optional<Columns> columns(const Deadline& /*deadline*/) override {
@@ -78,6 +80,11 @@ class QuerySource final : public Source {
       findings.push_back(
           {caution, "No statement marks the polled rows, so every poll sends all of them."});
     }
+    if (context_.exactly_once && !poll_.is_plain()) {
+      findings.push_back({caution,
+                          "Exactly-once holds only if a poll that was rolled back gives the same "
+                          "values again, which rowcall cannot test for this one."});
+    }
     if (children_) {
       for (std::string& text : children_->cautions(*context_.database.lease(deadline), deadline)) {
         findings.push_back({caution, std::move(text)});
@@ -89,14 +96,15 @@ class QuerySource final : public Source {
   void begin(const PollOptions& options) override { options_ = options; }
 
   Reading read(const Deadline& deadline) override {
-    if (!taker_.is_open() && !take(deadline)) return {.next = Next::nothing};
+    if (!taker_.is_open() && !take(deadline))
+      return {.next = Next::nothing, .partial = may_have_missed_};
     Reading reading = taker_.harvest().next();
     reading.key_columns = reading.locator_columns = key_in(reading.page->columns());
     if (reading.locator_columns.empty()) {
       reading.locator_columns.resize(reading.page->width());
       std::iota(reading.locator_columns.begin(), reading.locator_columns.end(), 0);
     }
-    reading.supersedes_letters = !marks() || children_;
+    reading.supersedes_letters = !marker_.takes_rows_out() || children_;
     reading.next = taker_.harvest().is_spent() ? Next::nothing : Next::page;
     return reading;
   }
@@ -112,7 +120,8 @@ class QuerySource final : public Source {
   }
 
   Acknowledged acknowledge(std::span<const Receipt> receipts, const Deadline& stop) override {
-    const Marker::Marks marks = mark_and_commit(receipts, taker_.transaction().bound(stop));
+    const Deadline deadline = taker_.transaction().bound(stop);
+    const Marker::Marks marks = mark(receipts, deadline);
     Acknowledged done{.unmarked = decltype(done.unmarked)(receipts.size()),
                       .partial = taker_.was_cut_short(),
                       .met_limit = taker_.met_limit()};
@@ -128,13 +137,16 @@ class QuerySource final : public Source {
         if (fate == Fate::left) done.unmarked[receipt].push_back(row);
       }
     }
+    if (!marks.overreach) deliveries_->commit(taker_.transaction(), marked, deadline);
+    done.is_pending = [this](std::uint64_t place) { return deliveries_->find(place) != 0; };
     if (number < taker_.harvest().rows() && haste().any()) {
       taker_.release();
       deliveries_->retire_only(marked);
       return done;
     }
     const bool partial = taker_.is_partial();
-    if (!marked.empty() && this->marks()) done.next = done.partial ? Next::rest : Next::backlog;
+    if (!marked.empty() && marker_.takes_rows_out())
+      done.next = done.partial ? Next::rest : Next::backlog;
     if (marks.overreach) done.next = Next::rest;
     if (marked.size() != number) last_digest_.reset();
     const bool is_blocked = partial && left.size() == number && !marks.overreach;
@@ -161,6 +173,8 @@ class QuerySource final : public Source {
     return reading;
   }
 
+  std::uint64_t newest_version() const override { return deliveries_->newest(); }
+
   Condition condition() const override {
     Condition condition{.fault = fault_};
     condition.figures = {{"unmarked_rows", unmarked_}, {"changed_before_marking", changed_}};
@@ -173,11 +187,6 @@ class QuerySource final : public Source {
   }
 
  private:
-  /// Whether rows that have been delivered are expected to leave the poll.
-  bool marks() const {
-    return marker_.marks_by_row() || marker_.marks_early() || !poll_.is_plain();
-  }
-
   std::vector<std::size_t> key_in(const Columns& columns) const {
     return query_.has("key") ? require_columns(columns, query_["key"].names(), "The poll")
                              : poll_.key_in(columns);
@@ -209,22 +218,20 @@ class QuerySource final : public Source {
             .failures = std::move(family.failures)};
   }
 
-  Marker::Marks mark_and_commit(std::span<const Receipt> receipts, const Deadline& deadline) {
+  Marker::Marks mark(std::span<const Receipt> receipts, const Deadline& deadline) {
     if (context_.per_poll) note_delivered(receipts);
     Marker::Marks marks;
     if (!receipts.empty())
       marks = marker_.mark(taker_.transaction(), receipts, taker_.is_partial(), deadline);
-    if (!marks.overreach) {
-      taker_.transaction().commit(deadline);
-    } else if (taker_.was_cut_short()) {
-      taker_.take_all();
-    } else {
+    if (!marks.overreach) return marks;
+    if (!taker_.was_cut_short()) {
       throw refusal(
           fmt::format(
               "Marking the rows that were read would also mark {} that were not, so it was undone.",
               grouped(*marks.overreach)),
           poll_);
     }
+    taker_.take_all();
     return marks;
   }
 
@@ -247,7 +254,8 @@ class QuerySource final : public Source {
       if (taker_.is_open() && !context_.rehearsal) taker_.transaction().commit(deadline);
       taker_.release();
       // Rows that it could not see may still be waiting, and must keep their ids.
-      deliveries_->retire({}, !available || poll_.shape.locks_rows);
+      may_have_missed_ = !available || poll_.shape.locks_rows;
+      if (available || !context_.exactly_once) deliveries_->retire({}, may_have_missed_);
       note_unmarked(0, {}, false);
       last_digest_.reset();
       repeats_ = 0;
@@ -259,10 +267,11 @@ class QuerySource final : public Source {
     if (taker_.harvest().has_any(Seen(last_marked_))) marker_.doubt();
     if (is_repeat && options_.continues && !poll_.shape.changes_rows) {
       // Draining would never end.
+      may_have_missed_ = true;
       taker_.release();
       return false;
     }
-    taker_.harvest().number(*deliveries_, key_in(taker_.harvest().columns()), context_.per_poll);
+    taker_.harvest().number(*deliveries_, key_in(taker_.harvest().columns()), context_);
     return true;
   }
 
@@ -291,6 +300,8 @@ class QuerySource final : public Source {
   Taker taker_;
 
   PollOptions options_;
+  /// Of the last poll that sent nothing.
+  bool may_have_missed_ = false;
   /// Of the last poll, if all its rows were marked; and how often that has come in a row.
   std::optional<Hash> last_digest_;
   int repeats_ = 0;

@@ -72,7 +72,8 @@ bool Taker::try_take(Children* children, std::size_t most_rows, const Deadline& 
     const std::size_t fit = std::max<std::size_t>(rows_that_fit_.value_or(unknown) / growth_, 1);
     limit = std::min({asked, most_rows, fit + std::min(stuck_rows_, fit)});
   }
-  const bool streams = marker_.is_empty() && children == nullptr && !context_.per_poll;
+  const bool streams =
+      marker_.is_empty() && children == nullptr && !context_.per_poll && !context_.exactly_once;
   const std::size_t aim = context_.per_poll ? 4 * usual_bytes : usual_bytes;
   const std::size_t most_bytes = may_leave_rows() ? 3 * aim : streams ? aim : most_whole_bytes;
 

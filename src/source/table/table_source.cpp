@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "source/hashes.hpp"
 #include "source/table/bookmark.hpp"
 #include "source/table/table_findings.hpp"
 #include "source/table/table_setting.hpp"
@@ -243,7 +244,6 @@ class TableSource final : public Source {
     if (std::optional<Scan> late = bookmark_->follower().look(rows_left_, deadline)) {
       if (late->empty()) return std::nullopt;
       sentinel.saw(*late, true);
-      late->mark_changes();
       Reading reading = reading_of(std::move(*late));
       reading.late = true;
       return reading;
@@ -282,10 +282,27 @@ class TableSource final : public Source {
     return true;
   }
 
+  /// They tell apart just what the follower does: a row under an id is sent once, whatever becomes
+  /// of it, and any other once for each set of values.
+  std::vector<Imprint> imprints_of(const Scan& scan) const {
+    if (!context_.exactly_once) return {};
+    const std::vector<Hash> places =
+        layout().unique ? hashes_of(scan.page, scan.order) : scan.hashes;
+    const bool has_versions = layout().unique && !layout().leaves_gaps();
+    std::vector<Imprint> imprints(places.size());
+    for (std::size_t row = 0; row < places.size(); ++row)
+      imprints[row] = {places[row].low, has_versions ? scan.hashes[row].low : 0};
+    return imprints;
+  }
+
   Reading reading_of(Scan scan) const {
     if (scan.empty()) return {};
+    std::vector<Imprint> imprints = imprints_of(scan);
+    scan.mark_changes();
     for (Hash& hash : scan.hashes) hash = hash.with(bookmark_->id_seed());
-    Reading reading{.ids = std::move(scan.hashes), .failures = std::move(scan.failures)};
+    Reading reading{.ids = std::move(scan.hashes),
+                    .imprints = std::move(imprints),
+                    .failures = std::move(scan.failures)};
     reading.key_columns = require_columns(scan.page.columns(), layout().key, layout().name);
     reading.locator_columns = require_columns(scan.page.columns(), locator_names(), layout().name);
     reading.page = std::make_shared<Page>(std::move(scan.page));

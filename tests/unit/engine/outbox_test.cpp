@@ -81,7 +81,7 @@ class OutboxTest : public testing::Test {
   OutboxTest() { restart(); }
 
   void restart() {
-    outbox.emplace(*plan, store, [] {}).reopen();
+    outbox.emplace(*plan, store, workers, [] {}).reopen();
   }
 
   /// A page with a row for each letter, whose message is that letter; `!` is a NULL.
@@ -114,6 +114,7 @@ class OutboxTest : public testing::Test {
   HeldSink& left = dynamic_cast<HeldSink&>(*plan->sinks[0].sink);
   HeldSink& right = dynamic_cast<HeldSink&>(*plan->sinks[1].sink);
   FillableStore store;
+  Workers workers;
   std::optional<Outbox> outbox;
 };
 
