@@ -28,7 +28,7 @@ std::unique_ptr<Lane> Notary::make_lane(std::size_t leg, Workers& workers,
 
 bool Notary::recover(Ledger& ledger, const source::Source& source, const Deadline& stop) {
   if (lanes_.empty()) return false;
-  if (superseded_) throw Error(*superseded_);
+  if (dispute_) throw Error(*dispute_);
   standing_ = Standing::unpack(ledger.standing());
   surveyor_.reset(standing_.serial);
   changed_ = false;
@@ -38,13 +38,7 @@ bool Notary::recover(Ledger& ledger, const source::Source& source, const Deadlin
            seat->second.session == lane->session();
   };
   if (was_here_ && std::ranges::all_of(lanes_, is_sure)) return false;
-  try {
-    return reclaim(ledger, source, stop);
-  } catch (const Error& error) {
-    // Another try would fence the newer instance again.
-    if (error.code() == superseded_code) superseded_ = error;
-    throw;
-  }
+  return reclaim(ledger, source, stop);
 }
 
 bool Notary::reclaim(Ledger& ledger, const source::Source& source, const Deadline& stop) {
@@ -57,8 +51,15 @@ bool Notary::reclaim(Ledger& ledger, const source::Source& source, const Deadlin
     witnesses.push_back(
         Witness::summon(plan_, sink, seat == standing_.seats.end() ? Seat{} : seat->second, stop));
   }
-  std::optional<state::Progress> progress =
-      reconcile(plan_, store_.summary(plan_.name()), was_here_, standing_, witnesses);
+  const state::Summary summary = store_.summary(plan_.name());
+  std::optional<state::Progress> progress;
+  try {
+    progress = reconcile(plan_, summary, was_here_, standing_, witnesses);
+  } catch (const Error& error) {
+    // Another try would find the same, and fence whoever is rightly at work.
+    dispute_ = error;
+    throw;
+  }
   const bool moves = progress.has_value();
 
   std::vector<Checkpoint> checkpoints;
@@ -67,7 +68,7 @@ bool Notary::reclaim(Ledger& ledger, const source::Source& source, const Deadlin
     Seat& seat = standing_.seats[witness.sink.name];
     seat.earlier_session = next.session;
     seat.session = next.session = new_session();
-    seat.number = next.number++;
+    next.number = std::max(next.number, seat.number) + 1;
     next.letters = living_letters(next.letters);
     // A delivery that this state has never heard of shows that it is an older copy.
     for (Unpacker in(next.rows); !in.done() && seat.order == Seat::Order::none;) {
@@ -126,7 +127,7 @@ std::string Notary::living_letters(std::string_view packed) const {
 
 void Notary::stand_down() {
   was_here_ = false;
-  superseded_.reset();
+  dispute_.reset();
 }
 
 std::vector<bool> Notary::known_rows(TransactionLane& lane, const Parcel& parcel) {

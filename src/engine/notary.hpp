@@ -63,9 +63,10 @@ class Notary {
   std::vector<TransactionLane*> lanes_;
   Standing standing_;
   bool changed_ = false;
-  /// This process has had the sinks; and has lost them to another since.
+  /// This process has had the sinks.
   bool was_here_ = false;
-  std::optional<Error> superseded_;
+  /// Why it must leave them alone, until it is told otherwise.
+  std::optional<Error> dispute_;
 };
 
 }  // namespace rowcall::engine

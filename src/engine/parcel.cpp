@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/confidential.hpp"
 #include "core/text.hpp"
 
 namespace rowcall::engine {
@@ -146,7 +147,7 @@ std::pair<std::uint32_t, std::uint32_t> Parcel::rows_of(const Message& message) 
 std::vector<Parcel::Casualty> Parcel::casualties(const Plan& plan) const {
   std::vector<Casualty> found;
   for (const Failure& failure : records.failures) {
-    found.push_back({failure.row, retry_of ? retry_of->sink : "", failure.reason});
+    found.push_back({failure.row, retry_of ? retry_of->sink : "", revealed(failure.reason)});
   }
   for (std::size_t i = 0; i < legs.size(); ++i) {
     for (const sink::Rejection& rejection : legs[i].rejections) {
@@ -155,7 +156,7 @@ std::vector<Parcel::Casualty> Parcel::casualties(const Plan& plan) const {
         const std::uint32_t row = records.rows[record];
         const bool was_accepted = !legs[i].rows_before.empty() && legs[i].rows_before[row];
         if (!has_failed(row) && !was_accepted)
-          found.push_back({row, plan.sinks[i].name, rejection.reason});
+          found.push_back({row, plan.sinks[i].name, revealed(rejection.reason)});
       }
     }
   }

@@ -54,8 +54,7 @@ bool is_ahead(const Plan& plan, const NamedSink& sink, const Checkpoint& found, 
         fmt::format("Another instance of rowcall has taken over sending this source to the sink "
                     "'{0}', so this one has paused. To take it back, restart this one, or run: "
                     "rowcall switch {1} on",
-                    sink.name, plan.name()),
-        superseded_code);
+                    sink.name, plan.name()));
   }
   return !is_own || found.footing.serial > serial;
 }
@@ -132,7 +131,6 @@ std::optional<state::Progress> reconcile(const Plan& plan, const state::Summary&
                                  "in flight at a crash, they are sent again.",
                                  witness.sink.name));
       }
-      seat.number = 0;
       continue;
     }
     Checkpoint& found = *witness.checkpoint;

@@ -25,9 +25,6 @@ struct Witness {
   std::optional<Checkpoint> checkpoint;
 };
 
-/// The code of the error that `reconcile` throws when a newer instance has taken the source over.
-inline constexpr const char* superseded_code = "superseded";
-
 /// Compares what the sinks hold with what the state knows of them, and brings `standing` and the
 /// checkpoints into line. If the state is behind, gives the progress that must be saved with
 /// `standing`. `was_here` says that this process has had the sinks before.

@@ -76,7 +76,7 @@ void Dispatcher::renew_producer() {
 void Dispatcher::drop_producer() {
   producer_.reset();
   spent_ = false;
-  for (auto& [name, topic] : topics_) topic.forget_producer();
+  topics_.forget_producer();
   for (Lane& lane : lanes_) {
     for (Job& job : lane.jobs) job.next = job.in_producer = 0;
   }

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <list>
-#include <map>
 #include <optional>
 
 #include "sink/kafka/kafka_errors.hpp"
@@ -41,7 +40,6 @@ class Dispatcher {
   /// False if the message, and so its stream, must wait.
   bool offer(Job& job, Ticket& ticket);
   bool produce(Job& job, Ticket& ticket);
-  Topic* find_topic(std::string_view name);
 
   // reports.cpp
   void serve_events();
@@ -53,7 +51,7 @@ class Dispatcher {
   Trouble& trouble_;
   std::function<void()> on_event_;
   std::list<Lane> lanes_;
-  std::map<std::string, Topic, std::less<>> topics_;
+  Topics topics_{config_};
   Load load_;
 
   /// The producer's `batch.size`, which only a new producer can change.

@@ -1,13 +1,8 @@
-#include <fmt/core.h>
-
-#include "core/text.hpp"
 #include "sink/kafka/dispatcher.hpp"
 
 namespace rowcall::sink::kafka {
 namespace {
 
-/// The producer spends some 400 bytes on each message, and copies bodies into its requests.
-constexpr Load producer_window{.messages = 12'000, .bytes = std::size_t{4} << 20U};
 /// What a stream may always send, so that one whose broker is down cannot shut out the others.
 constexpr Load stream_share{.messages = 500, .bytes = std::size_t{256} << 10U};
 
@@ -35,17 +30,15 @@ void Dispatcher::feed(Lane& lane) {
 bool Dispatcher::offer(Job& job, Ticket& ticket) {
   const Batch& batch = *job.shipment->batch;
   const Message& message = job.message_of(ticket);
-  if (!message.topic.present() && config_.topic.empty()) {
-    job.shipment->fail({ErrorKind::bad_setup, "Neither the message nor the sink names a topic."});
+  try {
+    ticket.topic = topics_.find(config_.topic_of(batch, message));
+  } catch (const Error& error) {
+    job.shipment->fail(error);
     return false;
   }
-  ticket.topic = find_topic(message.topic.present() ? batch.text(message.topic) : config_.topic);
-  if (ticket.topic == nullptr) {
-    return reject_in_turn(job, ticket,
-                          fmt::format("The message's topic is not valid. {}", topic_name_rule));
-  }
+  if (ticket.topic == nullptr) return reject_in_turn(job, ticket, invalid_topic_reason());
   Topic& topic = *ticket.topic;
-  ticket.size = size_in_kafka(batch, message);
+  ticket.size = size_in_kafka(config_, batch, message);
 
   const Topic::Plan plan = topic.plan(ticket.size, job.arrived);
   switch (plan) {
@@ -78,23 +71,12 @@ bool Dispatcher::produce(Job& job, Ticket& ticket) {
     load_.add(ticket.size);
     return true;
   }
-  if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
-    return reject_in_turn(job, ticket,
-                          fmt::format("The message is too large: it takes {}, and the sink's "
-                                      "property message.max.bytes allows less.",
-                                      counted(static_cast<std::int64_t>(ticket.size), "byte")));
-  }
+  if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+    return reject_in_turn(job, ticket, too_large_for_client(ticket.size));
   const bool event_will_come =
       code == RD_KAFKA_RESP_ERR__FATAL || (code == RD_KAFKA_RESP_ERR__QUEUE_FULL && !load_.empty());
-  if (!event_will_come) job.shipment->fail(topic_error(code, topic));
+  if (!event_will_come) job.shipment->fail(topic_error(code, config_.shown(topic)));
   return false;
-}
-
-Topic* Dispatcher::find_topic(std::string_view name) {
-  if (const auto known = topics_.find(name); known != topics_.end()) return &known->second;
-  if (!is_topic_name(name)) return nullptr;
-  return &topics_.try_emplace(std::string(name), std::string(name), config_.compresses)
-              .first->second;
 }
 
 }  // namespace rowcall::sink::kafka

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "sink/kafka/kafka_config.hpp"
+#include "sink/kafka/probe.hpp"
 
 namespace rowcall::sink::kafka {
 
 /// Reaches the brokers and the topic, which it never creates, and says so. Throws Error.
-std::string check(const Config& config, const Deadline& deadline);
+std::string check(const Config& config, Probe& probe, const Deadline& deadline);
 
 }  // namespace rowcall::sink::kafka

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/confidential.hpp"
 #include "core/error.hpp"
 #include "core/message.hpp"
 #include "core/text.hpp"
@@ -28,7 +29,7 @@ constexpr std::array<Fixed, 9> fixed_properties{{
     {{"retries", "message.send.max.retries"}, {"2147483647"}, "an outage could repeat messages"},
     {{"delivery.report.only.error"}, {"false"}, "no message would be known to have arrived"},
     {{"queuing.strategy"}, {"fifo"}, "messages would be reordered"},
-    {{"transactional.id"}, {}, "this sink does not use transactions"},
+    {{"transactional.id"}, {}, "for transactions, set `exactly_once`"},
     {{"bootstrap.servers", "metadata.broker.list"}, {}, "`brokers` names the brokers"},
 }};
 
@@ -92,6 +93,31 @@ Setting Config::setting() {
                    "commas.",
            .required = true},
           {.name = "topic", .help = "The topic for messages that do not name one of their own."},
+          {.name = "tombstones",
+           .kind = Kind::boolean,
+           .help = "Whether an events source's Delete is sent as its key with no value, by which a "
+                   "compacted topic forgets that key.",
+           .fallback = "false"},
+          {.name = "exactly_once",
+           .kind = Kind::boolean,
+           .help = "Whether messages and progress are committed in one Kafka transaction, so that "
+                   "a consumer with `isolation.level=read_committed` gets each row once.",
+           .fallback = "false"},
+          {.name = "progress_topic",
+           .help = "With `exactly_once`, the compacted topic for progress. It is created if it is "
+                   "missing.",
+           .fallback = "rowcall-progress"},
+          {.name = "transactional_id",
+           .help = "With `exactly_once`, what each transactional id starts with; the names of the "
+                   "sink and the source follow. By default `rowcall.` and the topic. Deployments "
+                   "that share all of these take each other for an older instance."},
+          {.name = "max_producers",
+           .kind = Kind::integer,
+           .help = "With `exactly_once`, how many sources may have a producer open at a time. "
+                   "Further sources take turns, which is slower.",
+           .fallback = "32",
+           .least = 1,
+           .most = 10000},
           tls,
           sasl,
           {.name = "properties",
@@ -105,7 +131,10 @@ Setting Config::setting() {
 }
 
 Config::Config(const Settings& settings)
-    : brokers(join(settings["brokers"].names(), ",")), topic(settings["topic"].text) {
+    : brokers(join(settings["brokers"].names(), ",")),
+      topic(settings["topic"].text),
+      tombstones(settings["tombstones"].boolean()),
+      exactly_once(settings["exactly_once"].boolean()) {
   if (trim(brokers).empty()) settings["brokers"].fail("`brokers` must name a broker.");
   if (settings.has("topic") && !is_topic_name(topic)) settings["topic"].fail(topic_name_rule);
 
@@ -124,10 +153,42 @@ Config::Config(const Settings& settings)
   for (const Fixed& fixed : fixed_properties)
     if (!fixed.values[0].empty()) add(std::string(fixed.names[0]), std::string(fixed.values[0]));
   add_security(settings);
+  add_transactions(settings);
   for (const Settings& property : settings["properties"].children) add_users(property);
 
   const Conf conf = make({});
   batch_bytes = parse_number<std::size_t>(value_in(conf, "batch.size")).value_or(1);
+  transaction_timeout_ms = value_in(conf, "transaction.timeout.ms");
+}
+
+void Config::add_transactions(const Settings& settings) {
+  for (const char* name : {"progress_topic", "transactional_id", "max_producers"}) {
+    if (settings.has(name) && !exactly_once)
+      settings[name].fail(fmt::format("`{}` needs `exactly_once: true`.", name));
+  }
+  progress_topic = settings["progress_topic"].text;
+  if (!is_topic_name(progress_topic)) settings["progress_topic"].fail(topic_name_rule);
+  if (topic == progress_topic) settings["topic"].fail("That is the topic for progress.");
+  transactional_id = settings.has("transactional_id") ? settings["transactional_id"].text
+                     : topic.empty()                  ? "rowcall"
+                                                      : "rowcall." + topic;
+  max_producers = settings["max_producers"].integer();
+  if (!exactly_once) return;
+  // For so long, a transaction that a crash has left open may hold consumers back.
+  add("transaction.timeout.ms", "30000");
+  // A broker turns a transaction away until it has finished with the one before.
+  add("retry.backoff.ms", "10");
+}
+
+std::string_view Config::topic_of(const Batch& batch, const Message& message) const {
+  if (message.topic.present()) return batch.text(message.topic);
+  if (topic.empty())
+    throw Error(ErrorKind::bad_setup, "Neither the message nor the sink names a topic.");
+  return topic;
+}
+
+std::string Config::shown(const std::string& name) const {
+  return name == topic || name == progress_topic ? name : confidential(name);
 }
 
 void Config::add(std::string name, std::string value) {

@@ -18,6 +18,7 @@ Error topic_error(rd_kafka_resp_err_t code, std::string_view topic) {
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
       return error(ErrorKind::bad_setup, "is closed to this user, who needs the right to write");
     case RD_KAFKA_RESP_ERR__QUEUE_FULL:
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
     case RD_KAFKA_RESP_ERR_INVALID_RECORD:
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
@@ -55,6 +56,12 @@ Error client_error(rd_kafka_resp_err_t code, std::string_view detail) {
       code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
     return error(ErrorKind::bad_setup, "This user lacks the right to write to Kafka");
   }
+  if (code == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
+    return error(ErrorKind::bad_setup, "This user lacks the right to use the transactional id");
+  if (code == RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT)
+    return error(ErrorKind::bad_setup, "The Kafka brokers allow a lower transaction.timeout.ms");
+  if (code == RD_KAFKA_RESP_ERR__FENCED)
+    return error(ErrorKind::transient, "Another producer has used this source's transactional id");
   if (code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
     return error(ErrorKind::bad_setup, "The Kafka brokers lack a feature");
   const bool unreachable =
@@ -62,6 +69,16 @@ Error client_error(rd_kafka_resp_err_t code, std::string_view detail) {
       code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__TIMED_OUT;
   return error(ErrorKind::transient,
                unreachable ? "Kafka cannot be reached" : "The Kafka client failed");
+}
+
+bool is_bystander(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
+         code == RD_KAFKA_RESP_ERR__RETRY || code == RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER;
+}
+
+bool is_too_large(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+         code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
 void Trouble::note(rd_kafka_event_t* event) {

@@ -17,6 +17,11 @@ Error topic_error(rd_kafka_resp_err_t code, std::string_view topic);
 /// Why the client as a whole does not work. `detail` is librdkafka's own text.
 Error client_error(rd_kafka_resp_err_t code, std::string_view detail);
 
+/// Whether a message failed only because its producer stopped or was purged.
+bool is_bystander(rd_kafka_resp_err_t code);
+/// Whether a broker refused a batch for its size.
+bool is_too_large(rd_kafka_resp_err_t code);
+
 /// The most telling of the errors that a client has reported since it last worked. Thread-safe.
 class Trouble {
  public:

@@ -6,6 +6,7 @@
 
 #include "sink/kafka/dispatcher.hpp"
 #include "sink/kafka/kafka_check.hpp"
+#include "sink/kafka/transactional_sink.hpp"
 
 namespace rowcall::sink {
 namespace {
@@ -13,9 +14,12 @@ namespace {
 /// Runs a Dispatcher on a thread, which starts with the first shipment.
 class KafkaSink final : public Sink {
  public:
-  explicit KafkaSink(const Settings& settings) : config_(settings) {}
+  explicit KafkaSink(kafka::Config config) : config_(std::move(config)) {}
 
-  std::string check(const Deadline& deadline) override { return kafka::check(config_, deadline); }
+  std::string check(const Deadline& deadline) override {
+    kafka::Probe probe(config_);
+    return kafka::check(config_, probe, deadline);
+  }
 
   void write(std::shared_ptr<Shipment> shipment) override {
     const std::scoped_lock lock(mutex_);
@@ -67,7 +71,9 @@ class KafkaSink final : public Sink {
 Kind kafka_kind() {
   return {.setting = kafka::Config::setting(),
           .make = [](const Settings& settings) -> std::unique_ptr<Sink> {
-            return std::make_unique<KafkaSink>(settings);
+            kafka::Config config(settings);
+            if (config.exactly_once) return kafka::make_transactional_sink(std::move(config));
+            return std::make_unique<KafkaSink>(std::move(config));
           }};
 }
 

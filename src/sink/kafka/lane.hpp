@@ -27,6 +27,9 @@ struct Load {
   bool below(const Load& limit) const { return messages < limit.messages && bytes < limit.bytes; }
 };
 
+/// The producer spends some 400 bytes on each message, and copies bodies into its requests.
+inline constexpr Load producer_window{.messages = 12'000, .bytes = std::size_t{4} << 20U};
+
 struct Job;
 struct Lane;
 

@@ -5,12 +5,11 @@
 #include <array>
 #include <bit>
 
+#include "core/text.hpp"
 #include "sink/kafka/kafka_errors.hpp"
 
 namespace rowcall::sink::kafka {
 namespace {
-
-constexpr std::size_t id_digits = 32;
 
 std::int32_t choose_partition(const rd_kafka_topic_t* topic, const void* key, std::size_t size,
                               std::int32_t partitions, void* partitioner, void* opaque) {
@@ -30,14 +29,9 @@ std::string_view bytes_of(const Batch& batch, Extent extent) {
   return extent.present() && extent.begin == extent.end ? "" : batch.text(extent);
 }
 
-void for_each_header(const Batch& batch, const Message& message, std::string_view id,
-                     const auto& visit) {
-  visit(id_header, id);
-  if (batch.late) visit(late_header, "true");
-  for (const Header& header : batch.headers_of(message)) {
-    const std::string_view name = bytes_of(batch, header.name);
-    if (name != id_header && name != late_header) visit(name, bytes_of(batch, header.value));
-  }
+std::string_view value_of(const Config& config, const Batch& batch, const Message& message) {
+  return config.tombstones && message.is_delete ? std::string_view()
+                                                : bytes_of(batch, message.body);
 }
 
 /// Of a zigzag varint.
@@ -46,22 +40,27 @@ std::size_t field_size(std::size_t length) { return length_size(length) + length
 
 }  // namespace
 
-Producer::Producer(const Config& config, const std::vector<Property>& overrides,
-                   std::function<void()> on_event)
-    : partitioner_(config.partitioner), on_event_(std::move(on_event)) {
-  Conf conf = config.make(overrides);
-  rd_kafka_conf_set_events(conf.get(), RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR);
+Client start_client(rd_kafka_type_t type, Conf conf) {
   rd_kafka_conf_set_log_cb(conf.get(), [](const rd_kafka_t*, int, const char*, const char*) {});
-  rd_kafka_topic_conf_t* topic_conf = rd_kafka_conf_get_default_topic_conf(conf.get());
-  rd_kafka_topic_conf_set_partitioner_cb(topic_conf, choose_partition);
-  rd_kafka_topic_conf_set_opaque(topic_conf, static_cast<void*>(&partitioner_));
   std::array<char, 512> problem{};
-  handle_.reset(rd_kafka_new(RD_KAFKA_PRODUCER, conf.get(), problem.data(), problem.size()));
-  if (!handle_) {
+  Client client(rd_kafka_new(type, conf.get(), problem.data(), problem.size()));
+  if (!client) {
     throw Error(ErrorKind::bad_setup,
                 fmt::format("The Kafka client cannot start: {}.", problem.data()));
   }
   std::ignore = conf.release();
+  return client;
+}
+
+Producer::Producer(const Config& config, const std::vector<Property>& overrides,
+                   std::function<void()> on_event)
+    : config_(config), partitioner_(config.partitioner), on_event_(std::move(on_event)) {
+  Conf conf = config.make(overrides);
+  rd_kafka_conf_set_events(conf.get(), RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR);
+  rd_kafka_topic_conf_t* topic_conf = rd_kafka_conf_get_default_topic_conf(conf.get());
+  rd_kafka_topic_conf_set_partitioner_cb(topic_conf, choose_partition);
+  rd_kafka_topic_conf_set_opaque(topic_conf, static_cast<void*>(&partitioner_));
+  handle_ = start_client(RD_KAFKA_PRODUCER, std::move(conf));
   events_.reset(rd_kafka_queue_get_main(handle()));
   if (on_event_) {
     rd_kafka_queue_cb_event_enable(
@@ -79,7 +78,7 @@ Producer::~Producer() {
 rd_kafka_topic_t* Producer::topic(const std::string& name) {
   auto& topic = topics_[name];
   if (!topic) topic.reset(rd_kafka_topic_new(handle(), name.c_str(), nullptr));
-  if (!topic) throw topic_error(rd_kafka_last_error(), name);
+  if (!topic) throw topic_error(rd_kafka_last_error(), config_.shown(name));
   return topic.get();
 }
 
@@ -87,15 +86,14 @@ rd_kafka_resp_err_t Producer::produce(rd_kafka_topic_t* topic, const Batch& batc
                                       const Message& message, Receipt* receipt) {
   receipt->source = &batch.source;
   receipt->partition.store(-1, std::memory_order_relaxed);
-  std::array<char, id_digits> id{};
-  message.id.write_hex(id.data());
   rd_kafka_headers_t* headers = rd_kafka_headers_new(2);
-  for_each_header(batch, message, {id.data(), id.size()},
-                  [&](std::string_view name, std::string_view value) {
-                    rd_kafka_header_add(headers, name.data(), static_cast<ssize_t>(name.size()),
-                                        value.data(), static_cast<ssize_t>(value.size()));
-                  });
-  const std::string_view body = bytes_of(batch, message.body);
+  const auto add_header = [&](std::string_view name, std::string_view value) {
+    // A null value is not an empty one.
+    const std::string_view bytes = value.empty() ? "" : value;
+    rd_kafka_header_add(headers, name.data(), std::ssize(name), bytes.data(), std::ssize(bytes));
+  };
+  for_each_header(batch, message, Protocol::kafka, std::cref(add_header));
+  const std::string_view body = value_of(config_, batch, message);
   const std::string_view key = bytes_of(batch, message.key);
   const rd_kafka_resp_err_t code = rd_kafka_producev(
       handle(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_VALUE, body.data(), body.size(),
@@ -103,6 +101,15 @@ rd_kafka_resp_err_t Producer::produce(rd_kafka_topic_t* topic, const Batch& batc
       RD_KAFKA_VTYPE_OPAQUE, receipt, RD_KAFKA_VTYPE_END);
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) rd_kafka_headers_destroy(headers);
   return code;
+}
+
+rd_kafka_resp_err_t Producer::produce(const std::string& topic_name, std::string_view key,
+                                      const std::optional<std::string>& value) {
+  const std::string_view bytes = value ? std::string_view(*value) : std::string_view();
+  return rd_kafka_producev(handle(), RD_KAFKA_VTYPE_RKT, topic(topic_name),
+                           RD_KAFKA_VTYPE_PARTITION, std::int32_t{0}, RD_KAFKA_VTYPE_MSGFLAGS,
+                           RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_VALUE, bytes.data(), bytes.size(),
+                           RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_END);
 }
 
 void Producer::describe(rd_kafka_ResourceType_t type, const std::string& name, void* opaque) {
@@ -146,18 +153,21 @@ std::optional<std::string> described(rd_kafka_event_t* answer, std::string_view 
   return std::nullopt;
 }
 
-std::size_t size_in_kafka(const Batch& batch, const Message& message) {
+std::optional<std::size_t> limit_in(rd_kafka_event_t* answer) {
+  return parse_number<std::size_t>(described(answer, "max.message.bytes").value_or(""));
+}
+
+std::size_t size_in_kafka(const Config& config, const Batch& batch, const Message& message) {
   constexpr std::size_t batch_header = 61;
   constexpr std::size_t attributes_and_deltas = 3;
-  static constexpr std::array<char, id_digits> any_id{};
   std::size_t record = attributes_and_deltas + field_size(batch.text(message.key).size()) +
-                       field_size(batch.text(message.body).size());
+                       field_size(value_of(config, batch, message).size());
   std::size_t headers = 0;
-  for_each_header(batch, message, {any_id.data(), any_id.size()},
-                  [&](std::string_view name, std::string_view value) {
-                    record += field_size(name.size()) + field_size(value.size());
-                    ++headers;
-                  });
+  const auto count_header = [&](std::string_view name, std::string_view value) {
+    record += field_size(name.size()) + field_size(value.size());
+    ++headers;
+  };
+  for_each_header(batch, message, Protocol::kafka, std::cref(count_header));
   return batch_header + field_size(record + length_size(headers));
 }
 

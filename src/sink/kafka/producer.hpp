@@ -13,6 +13,11 @@ namespace rowcall::sink::kafka {
 
 using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
 
+using Client = Owned<rd_kafka_t, rd_kafka_destroy>;
+
+/// A producer or a consumer that logs nothing. Throws `bad_setup`.
+Client start_client(rd_kafka_type_t type, Conf conf);
+
 /// Travels with a message, and comes back in its delivery report.
 struct Receipt {
   /// The messages of one source that have no key share a partition, and so keep their order.
@@ -39,6 +44,10 @@ class Producer {
   rd_kafka_resp_err_t produce(rd_kafka_topic_t* topic, const Batch& batch, const Message& message,
                               Receipt* receipt);
 
+  /// Queues a copy of a record for a topic's first partition. Its report has no receipt.
+  rd_kafka_resp_err_t produce(const std::string& topic_name, std::string_view key,
+                              const std::optional<std::string>& value);
+
   /// Asks for the settings of a topic or a broker. The answer is an event with `opaque`.
   void describe(rd_kafka_ResourceType_t type, const std::string& name, void* opaque);
 
@@ -51,17 +60,20 @@ class Producer {
   Event next_event(Duration wait = {});
 
  private:
+  const Config& config_;
   Partitioner partitioner_;
   std::function<void()> on_event_;
-  Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+  Client handle_;
   Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> events_;
   std::map<std::string, Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>> topics_;
 };
 
 /// The value of the setting `name` in an answer to `describe`, unless that failed.
 std::optional<std::string> described(rd_kafka_event_t* answer, std::string_view name);
+/// The topic's `max.message.bytes` in such an answer.
+std::optional<std::size_t> limit_in(rd_kafka_event_t* answer);
 
 /// The size that a topic's `max.message.bytes` is compared with, for a message sent uncompressed.
-std::size_t size_in_kafka(const Batch& batch, const Message& message);
+std::size_t size_in_kafka(const Config& config, const Batch& batch, const Message& message);
 
 }  // namespace rowcall::sink::kafka

@@ -1,18 +1,9 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "sink/kafka/dispatcher.hpp"
 
 namespace rowcall::sink::kafka {
 namespace {
-
-/// Whether a message failed only because its producer stopped or was purged.
-bool is_bystander(rd_kafka_resp_err_t code) {
-  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
-         code == RD_KAFKA_RESP_ERR__RETRY || code == RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER;
-}
 
 bool lacks_key(const Ticket* ticket) { return !ticket->job->message_of(*ticket).key.present(); }
 
@@ -63,28 +54,23 @@ void Dispatcher::settle(rd_kafka_event_t* reports) {
 
 void Dispatcher::settle_failure(rd_kafka_resp_err_t code, const std::vector<Ticket*>& tickets) {
   Topic& topic = *tickets.front()->topic;
-  if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
-      code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE) {
+  if (is_too_large(code)) {
     std::size_t bytes = 0;
     for (const Ticket* ticket : tickets) bytes += ticket->size;
     topic.refused(bytes);
     if (tickets.size() == 1) {
       tickets.front()->job->reject(*tickets.front(), topic.too_large(bytes));
     } else {
-      // Halving ends with batches that fit, or with the message that does not on its own.
-      wanted_batch_bytes_ = std::max<std::size_t>(
-          std::min(wanted_batch_bytes_, std::min(bytes, batch_bytes_) / 2), 1);
+      wanted_batch_bytes_ = std::min(wanted_batch_bytes_, halved(bytes, batch_bytes_));
     }
   } else if (code == RD_KAFKA_RESP_ERR_INVALID_RECORD && std::ranges::any_of(tickets, lacks_key)) {
     for (const Ticket* ticket : tickets) {
       // A stream that has stopped at a rejection has not reached its later messages.
       if (!lacks_key(ticket) || ticket->job->lane->stream->halted) continue;
-      ticket->job->reject(*ticket, fmt::format("The Kafka topic {} refused a message that has no "
-                                               "key, as a compacted topic does.",
-                                               topic.name()));
+      ticket->job->reject(*ticket, topic.needs_key());
     }
   } else if (!is_bystander(code)) {
-    const Error error = topic_error(code, topic.name());
+    const Error error = topic_error(code, config_.shown(topic.name()));
     for (const Ticket* ticket : tickets) ticket->job->shipment->fail(error);
     return;
   }
@@ -98,10 +84,9 @@ void Dispatcher::learn_limit(rd_kafka_event_t* answer) {
     topic.forget_answer();
     return;
   }
-  topic.answered(parse_number<std::size_t>(described(answer, "max.message.bytes").value_or("")));
+  topic.answered(limit_in(answer));
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) trouble_.clear();
-  if (const auto limit = topic.limit())
-    wanted_batch_bytes_ = std::clamp<std::size_t>(*limit, 1, wanted_batch_bytes_);
+  wanted_batch_bytes_ = topic.fitting(wanted_batch_bytes_);
 }
 
 }  // namespace rowcall::sink::kafka

@@ -27,6 +27,15 @@ std::string Topic::too_large(std::size_t size) const {
       limit_ && *limit_ < size ? grouped(static_cast<std::int64_t>(*limit_)) : "lower");
 }
 
+std::string Topic::needs_key() const {
+  return fmt::format(
+      "The Kafka topic {} refused a message that has no key, as a compacted topic does.", name_);
+}
+
+std::size_t Topic::fitting(std::size_t batch_bytes) const {
+  return std::clamp<std::size_t>(limit_.value_or(batch_bytes), 1, batch_bytes);
+}
+
 void Topic::asked() {
   state_ = State::asking;
   asked_ = now();
@@ -51,6 +60,33 @@ void Topic::refused(std::size_t size) {
 void Topic::forget_producer() {
   forget_answer();
   begun_partitions_.clear();
+}
+
+Topic* Topics::find(std::string_view name) {
+  if (const auto known = topics_.find(name); known != topics_.end()) return &known->second;
+  if (!is_topic_name(name) || name == config_.progress_topic) return nullptr;
+  return &topics_.try_emplace(std::string(name), std::string(name), config_.compresses)
+              .first->second;
+}
+
+void Topics::forget_producer() {
+  for (auto& [name, topic] : topics_) topic.forget_producer();
+}
+
+std::string invalid_topic_reason() {
+  return fmt::format("The message's topic is not valid, or is the one for progress. {}",
+                     topic_name_rule);
+}
+
+std::string too_large_for_client(std::size_t size) {
+  return fmt::format(
+      "The message is too large: it takes {}, and the sink's property message.max.bytes allows "
+      "less.",
+      counted(static_cast<std::int64_t>(size), "byte"));
+}
+
+std::size_t halved(std::size_t refused_bytes, std::size_t batch_bytes) {
+  return std::max<std::size_t>(std::min(refused_bytes, batch_bytes) / 2, 1);
 }
 
 }  // namespace rowcall::sink::kafka

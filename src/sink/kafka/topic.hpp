@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 
 #include "core/clock.hpp"
+#include "sink/kafka/kafka_config.hpp"
 
 namespace rowcall::sink::kafka {
 
@@ -24,8 +26,8 @@ class Topic {
   Topic(std::string name, bool compresses) : name_(std::move(name)), compresses_(compresses) {}
 
   const std::string& name() const { return name_; }
-  /// `max.message.bytes`, if the brokers have told.
-  std::optional<std::size_t> limit() const { return limit_; }
+  /// `batch_bytes`, or the topic's `max.message.bytes` if that is known to be less.
+  std::size_t fitting(std::size_t batch_bytes) const;
 
   /// For a message of `size` that reached the sink at `arrived`.
   Plan plan(std::size_t size, Time arrived) const;
@@ -37,6 +39,8 @@ class Topic {
 
   /// The reason for rejecting a message of `size`.
   std::string too_large(std::size_t size) const;
+  /// The same for one without a key.
+  std::string needs_key() const;
 
   void asked();
   void answered(std::optional<std::size_t> limit);
@@ -60,5 +64,27 @@ class Topic {
   bool exists_ = false;
   std::set<std::int32_t> begun_partitions_;
 };
+
+/// The topics that a sink's messages have named.
+class Topics {
+ public:
+  explicit Topics(const Config& config) : config_(config) {}
+
+  /// Null for a name that no message may go to.
+  Topic* find(std::string_view name);
+  void forget_producer();
+
+ private:
+  const Config& config_;
+  std::map<std::string, Topic, std::less<>> topics_;
+};
+
+/// Reasons for rejecting a message.
+std::string invalid_topic_reason();
+std::string too_large_for_client(std::size_t size);
+
+/// The next `batch.size` to try after a broker has refused a batch. Halving ends with batches that
+/// fit, or with the message that does not on its own.
+std::size_t halved(std::size_t refused_bytes, std::size_t batch_bytes);
 
 }  // namespace rowcall::sink::kafka

@@ -45,11 +45,13 @@ std::uint64_t Deliveries::find(std::uint64_t place) const {
 void Deliveries::commit(Transaction& transaction, std::span<const Hash> marked,
                         const Deadline& deadline) {
   if (context_.exactly_once && !marked.empty()) {
+    committing_ =
+        transaction.dialect().idioms().transaction_name(transaction.connection(), deadline);
+  }
+  if (!committing_.empty()) {
     // An earlier doubt must not be settled by the outcome of this transaction.
     for (auto& [row, entry] : entries_) entry.in_doubt = false;
     for (const Hash& row : marked) entries_.at(row.low).in_doubt = true;
-    committing_ =
-        transaction.dialect().idioms().transaction_name(transaction.connection(), deadline);
     changed_ = true;
     save();
   }
