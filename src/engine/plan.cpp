@@ -37,8 +37,10 @@ std::optional<Columns> Plan::fit(source::Source& source, const Deadline& deadlin
   std::optional<Columns> records = flow->check(rows, deadline);
   if (rows) encoder->check(records ? &*records : nullptr, *rows);
   if (rows && records) source.expect(*records);
+  const Batch blank = encoder->blank();
   const sink::Feed feed{.source = name(),
                         .records = records ? &*records : nullptr,
+                        .blank = &blank,
                         .held = kind->marks_rows ? database.get() : nullptr,
                         .checking = checking ? &deadline : nullptr};
   for (const NamedSink& each : sinks) {

@@ -118,6 +118,8 @@ struct Feed {
   std::string source;
   /// The fields of its records; null if only a poll can tell.
   const Columns* records = nullptr;
+  /// A batch with no messages, which tells what kind the source's are.
+  const Batch* blank = nullptr;
   /// The database in which it keeps a write transaction open while sinks work, if it does.
   db::Database* held = nullptr;
   /// Set by `check` alone, for which the receiver may be reached.
