@@ -63,14 +63,14 @@ std::optional<Checkpoint> Checkpoint::unpack(std::string_view bytes) {
 }
 
 std::string Standing::pack() const {
-  if (seats.empty()) return {};
+  if (accounts.empty()) return {};
   Packer out;
   out.number(serial).number(doubtful ? 1 : 0);
-  for (const auto& [sink, seat] : seats) {
-    out.text(sink).text(seat.source).number(seat.session).number(seat.earlier_session);
-    out.number(seat.number).number(static_cast<std::uint64_t>(seat.order));
-    out.number(seat.spared.size());
-    for (const std::uint64_t place : seat.spared) out.number(place);
+  for (const auto& [sink, account] : accounts) {
+    out.text(sink).text(account.source).number(account.session).number(account.earlier_session);
+    out.number(account.number).number(static_cast<std::uint64_t>(account.order));
+    out.number(account.spared.size());
+    for (const std::uint64_t place : account.spared) out.number(place);
   }
   return out.take();
 }
@@ -80,10 +80,10 @@ Standing Standing::unpack(std::string_view bytes) {
   Unpacker in(bytes);
   Standing standing{.serial = in.number(), .doubtful = in.number() != 0};
   while (!in.done()) {
-    Seat& seat = standing.seats[std::string(in.text())];
-    seat = {std::string(in.text()), in.number(), in.number(), in.number(),
-            static_cast<Seat::Order>(in.number())};
-    for (std::uint64_t left = in.number(); left > 0; --left) seat.spared.insert(in.number());
+    Account& account = standing.accounts[std::string(in.text())];
+    account = {std::string(in.text()), in.number(), in.number(), in.number(),
+               static_cast<Account::Order>(in.number())};
+    for (std::uint64_t left = in.number(); left > 0; --left) account.spared.insert(in.number());
   }
   return standing;
 }

@@ -43,7 +43,7 @@ struct Checkpoint {
 };
 
 /// What the state knows of one exactly-once sink.
-struct Seat {
+struct Account {
   /// What `position --set` has said about the checkpoint that the sink had at that time.
   enum class Order : std::uint8_t { none, go_on, replay };
 
@@ -66,8 +66,9 @@ struct Standing {
   std::uint64_t serial = 0;
   /// Sinks have rows of which this state cannot tell whether they were marked.
   bool doubtful = false;
-  /// By the sink's name. A seat is kept when its sink leaves the configuration, lest it come back.
-  std::map<std::string, Seat> seats;
+  /// By the sink's name. An account is kept when its sink leaves the configuration, lest it come
+  /// back.
+  std::map<std::string, Account> accounts;
 
   std::string pack() const;
   static Standing unpack(std::string_view bytes);

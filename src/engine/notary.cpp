@@ -33,9 +33,9 @@ bool Notary::recover(Ledger& ledger, const source::Source& source, const Deadlin
   surveyor_.reset(standing_.serial);
   changed_ = false;
   const auto is_sure = [&](const TransactionLane* lane) {
-    const auto seat = standing_.seats.find(plan_.sinks[lane->leg()].name);
-    return lane->session() != 0 && seat != standing_.seats.end() &&
-           seat->second.session == lane->session();
+    const auto account = standing_.accounts.find(plan_.sinks[lane->leg()].name);
+    return lane->session() != 0 && account != standing_.accounts.end() &&
+           account->second.session == lane->session();
   };
   if (was_here_ && std::ranges::all_of(lanes_, is_sure)) return false;
   return reclaim(ledger, source, stop);
@@ -47,9 +47,9 @@ bool Notary::reclaim(Ledger& ledger, const source::Source& source, const Deadlin
   std::vector<Witness> witnesses;
   for (const TransactionLane* lane : lanes_) {
     const NamedSink& sink = plan_.sinks[lane->leg()];
-    const auto seat = standing_.seats.find(sink.name);
-    witnesses.push_back(
-        Witness::summon(plan_, sink, seat == standing_.seats.end() ? Seat{} : seat->second, stop));
+    const auto account = standing_.accounts.find(sink.name);
+    witnesses.push_back(Witness::summon(
+        plan_, sink, account == standing_.accounts.end() ? Account{} : account->second, stop));
   }
   const state::Summary summary = store_.summary(plan_.name());
   std::optional<state::Progress> progress;
@@ -65,13 +65,13 @@ bool Notary::reclaim(Ledger& ledger, const source::Source& source, const Deadlin
   std::vector<Checkpoint> checkpoints;
   for (const Witness& witness : witnesses) {
     Checkpoint& next = checkpoints.emplace_back(witness.checkpoint.value_or(Checkpoint{}));
-    Seat& seat = standing_.seats[witness.sink.name];
-    seat.earlier_session = next.session;
-    seat.session = next.session = new_session();
-    next.number = std::max(next.number, seat.number) + 1;
+    Account& account = standing_.accounts[witness.sink.name];
+    account.earlier_session = next.session;
+    account.session = next.session = new_session();
+    next.number = std::max(next.number, account.number) + 1;
     next.letters = living_letters(next.letters);
     // A delivery that this state has never heard of shows that it is an older copy.
-    for (Unpacker in(next.rows); !in.done() && seat.order == Seat::Order::none;) {
+    for (Unpacker in(next.rows); !in.done() && account.order == Account::Order::none;) {
       const source::Imprint imprint{in.number(), in.number()};
       standing_.doubtful |= imprint.version > source.newest_version();
     }
@@ -82,10 +82,10 @@ bool Notary::reclaim(Ledger& ledger, const source::Source& source, const Deadlin
     Witness& witness = witnesses[i];
     checkpoints[i].footing = surveyor_.footing();
     witness.commit(checkpoints[i], stop);
-    Seat& seat = seat_of(*lanes_[i]);
-    seat.source = plan_.name();
-    seat.order = Seat::Order::none;
-    seat.number = checkpoints[i].number;
+    Account& account = account_of(*lanes_[i]);
+    account.source = plan_.name();
+    account.order = Account::Order::none;
+    account.number = checkpoints[i].number;
   }
   save(ledger, std::nullopt);
   for (std::size_t i = 0; i < lanes_.size(); ++i)
@@ -136,7 +136,7 @@ std::vector<bool> Notary::known_rows(TransactionLane& lane, const Parcel& parcel
     return std::vector<bool>(parcel.rows(),
                              lane.letters().take(letter.place, parcel.number) == letter.version);
   }
-  const auto& spared = seat_of(lane).spared;
+  const auto& spared = account_of(lane).spared;
   if (!lane.rows().has_loose() && spared.empty()) return {};
   std::vector<bool> known(parcel.rows());
   for (std::uint32_t row = 0; row < known.size(); ++row) {
@@ -181,7 +181,7 @@ void Notary::settle(const Parcel& parcel, const std::vector<Parcel::Casualty>& p
         lacking.insert(casualty.row);
     }
     for (const Parcel::Casualty& casualty : parked) {
-      if (!lacking.contains(casualty.row)) seat_of(*lane).spared.insert(places[casualty.row]);
+      if (!lacking.contains(casualty.row)) account_of(*lane).spared.insert(places[casualty.row]);
     }
   }
 }
@@ -192,7 +192,7 @@ void Notary::finish(const Parcel& parcel, bool left_unmarked) {
     lane->letters().release(parcel.number);
     left_unmarked ? lane->rows().loosen(parcel.number) : lane->rows().release(parcel.number);
 
-    auto& spared = seat_of(*lane).spared;
+    auto& spared = account_of(*lane).spared;
     if (spared.empty()) continue;
     const std::vector<Parcel::Casualty> parked = parcel.casualties(plan_);
     for (std::uint32_t row = 0; row < parcel.reading.places_on_retry.size(); ++row) {
@@ -211,7 +211,7 @@ void Notary::finish_marking(const source::Acknowledged& acknowledged) {
       lane->rows().keep_only(
           [&](source::Imprint imprint) { return acknowledged.is_pending(imprint.place); });
     }
-    auto& spared = seat_of(*lane).spared;
+    auto& spared = account_of(*lane).spared;
     if (saw_all && !spared.empty() && store_.summary(plan_.name()).dead_letters == 0) {
       spared.clear();
       changed_ = true;
@@ -229,7 +229,7 @@ void Notary::catch_up() {
 void Notary::sign(Ledger& ledger) {
   if (!std::exchange(changed_, false) || lanes_.empty()) return;
   standing_.serial = surveyor_.serial() + 1;
-  for (const TransactionLane* lane : lanes_) seat_of(*lane).number = lane->number();
+  for (const TransactionLane* lane : lanes_) account_of(*lane).number = lane->number();
   ledger.set_standing(standing_.pack());
 }
 

@@ -48,8 +48,8 @@ class Notary {
   void saved(const state::Commit& commit);
 
  private:
-  Seat& seat_of(const TransactionLane& lane) {
-    return standing_.seats[plan_.sinks[lane.leg()].name];
+  Account& account_of(const TransactionLane& lane) {
+    return standing_.accounts[plan_.sinks[lane.leg()].name];
   }
   bool reclaim(Ledger& ledger, const source::Source& source, const Deadline& stop);
   void save(Ledger& ledger, std::optional<state::Progress> progress);

@@ -32,22 +32,22 @@ std::string remedy(const Plan& plan, const Footing& footing) {
 }
 
 /// Carries out what `position --set` has said, unless that has been done.
-bool follows_order(Seat& seat, Checkpoint& found, Standing& standing) {
-  if (found.session == seat.session) seat.order = Seat::Order::none;
-  if (seat.order == Seat::Order::none) return false;
-  if (seat.order == Seat::Order::replay) found.rows.clear();
+bool follows_order(Account& account, Checkpoint& found, Standing& standing) {
+  if (found.session == account.session) account.order = Account::Order::none;
+  if (account.order == Account::Order::none) return false;
+  if (account.order == Account::Order::replay) found.rows.clear();
   standing.serial = std::max(standing.serial, found.footing.serial + 1);
   return true;
 }
 
 /// Whether the sink has been written to on the strength of a state other than this one.
-bool is_ahead(const Plan& plan, const NamedSink& sink, const Checkpoint& found, const Seat& seat,
-              std::uint64_t serial, bool was_here) {
-  if (found.number < seat.number) {
+bool is_ahead(const Plan& plan, const NamedSink& sink, const Checkpoint& found,
+              const Account& account, std::uint64_t serial, bool was_here) {
+  if (found.number < account.number) {
     disagree(plan, sink, found.footing,
              "has lost transactions that it had committed, as when it is restored from a backup.");
   }
-  const bool is_own = found.session == seat.session || found.session == seat.earlier_session;
+  const bool is_own = found.session == account.session || found.session == account.earlier_session;
   if (!is_own && was_here) {
     throw Error(
         ErrorKind::bad_setup,
@@ -83,7 +83,7 @@ std::optional<state::Progress> catch_up(const Plan& plan, const state::Summary& 
 
 }  // namespace
 
-Witness Witness::summon(const Plan& plan, const NamedSink& sink, const Seat& seat,
+Witness Witness::summon(const Plan& plan, const NamedSink& sink, const Account& account,
                         const Deadline& stop) {
   Witness witness{.sink = sink};
   const auto claim = [&](const std::string& source) {
@@ -94,9 +94,9 @@ Witness Witness::summon(const Plan& plan, const NamedSink& sink, const Seat& sea
   try {
     witness.claim = claim(plan.name());
     // Nothing is sent under a new name until the old one has been given up.
-    const std::string& old_name = seat.source.empty() && !witness.checkpoint
+    const std::string& old_name = account.source.empty() && !witness.checkpoint
                                       ? plan.settings["renamed_from"].text
-                                      : seat.source;
+                                      : account.source;
     if (!old_name.empty() && old_name != plan.name()) witness.old_claim = claim(old_name);
   } catch (const Error& error) {
     throw sink.blame(error);
@@ -117,15 +117,15 @@ std::optional<state::Progress> reconcile(const Plan& plan, const state::Summary&
                                          bool was_here, Standing& standing,
                                          std::vector<Witness>& witnesses) {
   const std::uint64_t serial = standing.serial;
-  const bool never_had_any = standing.seats.empty();
+  const bool never_had_any = standing.accounts.empty();
   bool is_behind = false;
   // Every sink has all rows up to the latest footing, and lists those that it has beyond its own.
   const NamedSink* furthest = nullptr;
   const Footing* latest = nullptr;
   for (Witness& witness : witnesses) {
-    Seat& seat = standing.seats[witness.sink.name];
+    Account& account = standing.accounts[witness.sink.name];
     if (!witness.checkpoint) {
-      if (seat.number > 0) {
+      if (account.number > 0) {
         log::warning(plan.name(),
                      fmt::format("Sink '{}' no longer holds this source's progress. If rows were "
                                  "in flight at a crash, they are sent again.",
@@ -134,9 +134,9 @@ std::optional<state::Progress> reconcile(const Plan& plan, const state::Summary&
       continue;
     }
     Checkpoint& found = *witness.checkpoint;
-    if (follows_order(seat, found, standing)) continue;
-    const bool ahead = is_ahead(plan, witness.sink, found, seat, serial, was_here);
-    if (ahead && seat.session == 0 && summary.tally.rows > 0 &&
+    if (follows_order(account, found, standing)) continue;
+    const bool ahead = is_ahead(plan, witness.sink, found, account, serial, was_here);
+    if (ahead && account.session == 0 && summary.tally.rows > 0 &&
         (never_had_any || found.footing.serial <= serial)) {
       disagree(plan, witness.sink, found.footing,
                "holds progress for this source that the state has never seen, though the state "
@@ -155,19 +155,19 @@ void move_position(const Plan& plan, state::Store& store, const std::string& val
                    const Deadline& stop) {
   Standing standing = Standing::unpack(Ledger(plan, store.ledger(plan.name())).standing());
   for (const NamedSink& sink : plan.sinks) {
-    if (sink.sink->is_exactly_once()) standing.seats.try_emplace(sink.name);
+    if (sink.sink->is_exactly_once()) standing.accounts.try_emplace(sink.name);
   }
   const bool only_accepts = plan.kind->marks_rows && plan.is_exactly_once() && value == "now";
   if (!only_accepts) plan.make_source(store, false)->move_to(value, stop);
-  if (standing.seats.empty()) return;
+  if (standing.accounts.empty()) return;
 
   // A source empties the ledger when it really moves, and not when it is told to stay where it is.
   const std::string left = store.ledger(plan.name());
-  const Seat::Order order =
-      left.empty() && !only_accepts ? Seat::Order::replay : Seat::Order::go_on;
-  for (auto& [sink, seat] : standing.seats) {
-    seat.order = std::max(seat.order, order);
-    seat.session = 0;
+  const Account::Order order =
+      left.empty() && !only_accepts ? Account::Order::replay : Account::Order::go_on;
+  for (auto& [sink, account] : standing.accounts) {
+    account.order = std::max(account.order, order);
+    account.session = 0;
   }
   standing.doubtful = false;
   Ledger ledger(plan, left);

@@ -13,7 +13,7 @@ namespace rowcall::engine {
 struct Witness {
   /// Fences whoever has had the sink for this source, under its old name too if it was renamed.
   /// Throws Error.
-  static Witness summon(const Plan& plan, const NamedSink& sink, const Seat& seat,
+  static Witness summon(const Plan& plan, const NamedSink& sink, const Account& account,
                         const Deadline& stop);
 
   /// Commits `next`, and gives up the old name. Throws Error.

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "engine/recovery.hpp"
 #include "engine/status.hpp"
 #include "telemetry/log.hpp"
 
@@ -362,7 +363,7 @@ void Runner::switch_to(bool on) {
 void Runner::move_to(const std::string& value) {
   const Turn turn(*this, Turn::By::interruption);
   poller_.wind_down();
-  plan_->make_source(store_, false)->move_to(value, turn.stop());
+  move_position(*plan_, store_, value, turn.stop());
   store_.commit(plan_->name(), {.status = ""});
   const std::lock_guard lock(mutex_);
   health_ = {};

@@ -142,9 +142,9 @@ void ProgressTopic::catch_up(Probe& probe, const Deadline& deadline) {
     if (rd_kafka_consume_start(topic_.get(), 0, next_) != 0)
       throw topic_error(rd_kafka_last_error(), name_);
     const Owned<rd_kafka_topic_t, stop_consuming> consuming(topic_.get());
-    std::optional<Time> hidden_since;
+    Time hidden_since = Time::max();
     while (next_ < end) {
-      if (hidden_since && now() - *hidden_since > 5s) {
+      if (now() - 5s > hidden_since) {
         throw Error(ErrorKind::transient,
                     fmt::format("Another producer's open transaction hides the end of the Kafka "
                                 "topic {}, which holds the progress. Kafka aborts it after that "
@@ -155,7 +155,7 @@ void ProgressTopic::catch_up(Probe& probe, const Deadline& deadline) {
       const Owned<rd_kafka_message_t, rd_kafka_message_destroy> record(
           rd_kafka_consume(topic_.get(), 0, 50));
       if (!record) continue;
-      hidden_since.reset();
+      hidden_since = Time::max();
       if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
         take(*record);
       } else if (record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
