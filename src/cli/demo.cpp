@@ -5,6 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "api/http_server.hpp"
+#include "auth/secrets.hpp"
+#include "auth/users.hpp"
 #include "cli/commands.hpp"
 #include "cli/follow.hpp"
 #include "cli/parts.hpp"
@@ -28,6 +31,15 @@ sources:
     table: {{name: orders, watermark: id, start: beginning}}
     to: screen
 )";
+
+/// The console's usual port, unless that is taken.
+std::uint16_t console_port() {
+  try {
+    return api::HttpServer({.address = "127.0.0.1", .port = 8470}).port();
+  } catch (const Error&) {
+    return 0;
+  }
+}
 
 /// Plays the application, whose table rowcall only reads.
 class Shop {
@@ -53,6 +65,13 @@ class Shop {
   }
 
   const std::string& yaml() const { return yaml_; }
+  /// What the console needs, all of which goes with the shop.
+  std::string console_yaml() const {
+    for (const char* name : {"state", "files"}) std::filesystem::create_directory(folder_ / name);
+    return fmt::format("state: {}\nconsole: {{listen: '127.0.0.1:{}', files: {}}}\n",
+                       config::yaml_scalar((folder_ / "state").string()), console_port(),
+                       config::yaml_scalar((folder_ / "files").string()));
+  }
 
   /// Now and then an order is written after the two that follow it.
   void take_order() {
@@ -104,14 +123,28 @@ Exit demo(const Arguments& arguments) {
                   shop.yaml()));
   const Time began = now();
   Time next_order = began;
-  follow(signals, shop.yaml(), [&] {
+  Time next_reminder = began;
+  std::string way_in;
+  const auto add_admin = [&](state::Store& store, const std::string& url) {
+    const Secret password(auth::random_code().reveal().substr(0, 16));
+    auth::add_user({store, "demo"}, "admin", auth::Role::admin, password);
+    way_in = fmt::format("\nThe console is at {}\nLog in as admin with the password {}\n\n", url,
+                         password.reveal());
+  };
+  const auto tick = [&] {
+    // The rows would soon push a single notice off the screen.
+    if (now() >= next_reminder) {
+      say(way_in);
+      next_reminder = now() + std::chrono::seconds(8);
+    }
     if (now() >= next_order) {
       shop.take_order();
       next_order = now() + std::chrono::milliseconds(400);
     }
     return arguments.seconds <= 0 ||
            now() - began < std::chrono::duration<double>(arguments.seconds);
-  });
+  };
+  follow(signals, shop.yaml() + shop.console_yaml(), tick, add_admin);
   return Exit::success;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/follow.hpp"
 
+#include "api/server.hpp"
 #include "cli/attend.hpp"
 #include "cli/parts.hpp"
 #include "cli/terminal.hpp"
@@ -9,13 +10,17 @@
 
 namespace rowcall::cli {
 
-void follow(const Signals& signals, const std::string& yaml, const std::function<bool()>& tick) {
+void follow(const Signals& signals, const std::string& yaml, const std::function<bool()>& tick,
+            const std::function<void(state::Store&, const std::string&)>& on_console) {
   log::silence();
   engine::Supervisor supervisor(engine::Setup::parse(yaml, "arguments", parts()),
                                 state::temporary_store());
   const std::shared_ptr<engine::Runner> runner = supervisor.runners({}).front();
   const auto start = [&](const Deadline&) { runner->switch_to(true); };
   if (!attend_start(signals, start, [&] { supervisor.request_stop(); })) return;
+  const engine::Monitor monitor(supervisor);
+  const api::Server server(supervisor, monitor);
+  if (on_console) on_console(supervisor.store(), server.url());
   supervisor.run();
 
   std::string said;

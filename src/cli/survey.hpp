@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/error.hpp"
 #include "db/database.hpp"
+#include "source/suggestions.hpp"
 
 // For the commands that start from a URL rather than a configuration.
 
@@ -14,8 +14,7 @@ namespace rowcall::cli {
 /// The tables with these names, or all that can be read if there are none.
 std::vector<db::Table> survey(const std::string& url, std::vector<std::string> names);
 
-/// The column that is most likely to only go up: a key of whole numbers, else a time of writing.
-std::optional<std::string> likely_watermark(const db::Table& table);
+using source::likely_watermark;
 
 /// An error about a configuration that the user never saw, less its `file:line`.
 UsageError without_place(const Error& error);

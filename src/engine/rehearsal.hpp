@@ -10,11 +10,13 @@
 
 namespace rowcall::engine {
 
-/// Tries the sources of a configuration without sending, marking or saving anything. It reads the
-/// state beside whichever process holds it.
+/// Tries the sources of a configuration without sending, marking or saving anything.
 class Rehearsal {
  public:
+  /// Reads the state beside whichever process holds it.
   explicit Rehearsal(const Setup& setup);
+  /// Reads a state that this process holds, and that outlives the rehearsal.
+  explicit Rehearsal(state::Store& store) : store_(&store) {}
 
   /// Tests a source's database, flow and messages. A fault is a finding; only UsageError is thrown.
   std::vector<source::Finding> check(const Plan& plan, const Deadline& deadline);
@@ -24,13 +26,18 @@ class Rehearsal {
   void preview(const Plan& plan, std::size_t most_rows, const Deadline& deadline,
                const std::function<bool(const Parcel&)>& show);
 
+  /// The same for the pages as they are read, before the flow.
+  void read_ahead(const Plan& plan, std::size_t most_rows, const Deadline& deadline,
+                  const std::function<bool(source::Reading)>& show);
+
   /// The schema of a source's messages. Throws Error.
   std::string schema(const Plan& plan, format::SchemaFormat format, const Deadline& deadline);
 
  private:
   std::unique_ptr<source::Source> open(const Plan& plan, const Deadline& deadline);
 
-  std::unique_ptr<state::Store> store_;
+  std::unique_ptr<state::Store> own_store_;
+  state::Store* store_;
 };
 
 }  // namespace rowcall::engine

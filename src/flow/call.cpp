@@ -38,9 +38,7 @@ class Call final : public Stage {
  public:
   Call(const Settings& settings, const Surroundings& surroundings)
       : url_(settings["url"]),
-        method_(settings.has("method") ? settings["method"].text
-                : settings.has("body") ? "POST"
-                                       : "GET"),
+        method_(call_method(settings)),
         into_(settings["into"].text),
         not_found_(settings["not_found"].text),
         answer_limit_(settings["answer_limit"].integer()),
@@ -160,6 +158,11 @@ class Call final : public Stage {
 };
 
 }  // namespace
+
+std::string call_method(const Settings& call) {
+  if (call.has("method")) return call["method"].text;
+  return call.has("body") ? "POST" : "GET";
+}
 
 StepKind call_step() {
   Setting call{

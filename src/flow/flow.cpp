@@ -88,13 +88,14 @@ class Flow final : public Step {
     return layout.open ? std::nullopt : std::optional(std::move(layout.columns));
   }
 
-  Records run(Records records, const Deadline& deadline) override {
+  Records run(Records records, const Deadline& deadline, const Witness& witness) override {
     std::vector<Failure> failures = std::exchange(records.failures, {});
     bool open = false;
     for (Link& link : links_) {
       records = link.named([&] { return link.run(std::move(records), open, deadline); });
       open = link.output_open;
       drop_failed_rows(records);
+      if (witness) witness(records);
       for (const Failure& failure : std::exchange(records.failures, {})) {
         failures.push_back({failure.row, fmt::format("{}: {}", link.label, failure.reason)});
       }
@@ -125,6 +126,10 @@ const Setting& flow_setting() {
       .help = "The steps that each row passes through, in order, before it becomes a message.",
       .each = step_setting};
   return setting;
+}
+
+bool has_effects(const Settings& step) {
+  return step.has("call") && call_method(step["call"]) != "GET";
 }
 
 std::unique_ptr<Step> make_flow(const Settings& flow, std::shared_ptr<db::Database> own_database,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "db/database.hpp"
 
 namespace rowcall::flow {
+
+/// Is shown what leaves each step, with that step's own failures. It may throw, to stop the flow.
+using Witness = std::function<void(const Records& records)>;
 
 /// One stage of a flow. One thread at a time.
 class Step {
@@ -23,11 +27,14 @@ class Step {
 
   /// A record that cannot be handled fails its row alone. Throws Error when the fault is not the
   /// record's: an outage, or a setting that would fail every row.
-  virtual Records run(Records records, const Deadline& deadline) = 0;
+  virtual Records run(Records records, const Deadline& deadline, const Witness& witness = {}) = 0;
 };
 
 /// Declares a source's `flow` list.
 const Setting& flow_setting();
+
+/// Whether running a step may change something outside, as a POST request does.
+bool has_effects(const Settings& step);
 
 /// A source's steps, in order; there may be none. Its errors and failures name the step.
 /// `own_database` is the source's. Reaches nothing. Throws UsageError.

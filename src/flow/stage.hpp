@@ -52,4 +52,6 @@ StepKind lookup_step();
 StepKind call_step();
 StepKind flatten_step();
 
+std::string call_method(const Settings& call);
+
 }  // namespace rowcall::flow
