@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <map>
 
 #include "api/handlers.hpp"
 #include "api/trial.hpp"
@@ -31,15 +31,24 @@ void conceal_texts(Json& value) {
   for (Json& member : value) conceal_texts(member);
 }
 
-/// Adds to the engine's status of a source what its settings say.
-void complete(Json& status, const engine::Plan& plan, const engine::Setup& setup,
-              const Call& call) {
-  status["origin"] = setup.is_made(plan.name()) ? "console" : "file";
-  status["database"] = plan.settings["database"].text;
-  status["to"] = plan.settings["to"].names();
-  if (call.sees_rows()) return;
-  conceal_texts(status);
-  if (Json& place = status.at("read_up_to"); !place.is_null()) place = without_texts(place);
+/// Adds to the engine's status of each source what its settings say. One whose settings cannot be
+/// used has no plan.
+void complete(Json& sources, const Call& call) {
+  const auto setup = call.site.supervisor.setup();
+  std::map<std::string_view, const Settings*> planned;
+  for (const auto& plan : setup->plans()) planned[plan->name()] = &plan->settings;
+  for (Json& status : sources) {
+    const std::string name = status.at("name");
+    const Settings* settings = planned.contains(name) ? planned.at(name) : nullptr;
+    const bool is_made =
+        settings != nullptr ? setup->is_made(name) : !setup->settings()["sources"].has(name);
+    status["origin"] = is_made ? "console" : "file";
+    status["database"] = settings != nullptr ? Json((*settings)["database"].text) : Json();
+    status["to"] = settings != nullptr ? Json((*settings)["to"].names()) : Json::array();
+    if (call.sees_rows()) continue;
+    conceal_texts(status);
+    if (Json& place = status.at("read_up_to"); !place.is_null()) place = without_texts(place);
+  }
 }
 
 std::shared_ptr<engine::Plan> plan_named(const engine::Setup& setup, const std::string& name) {
@@ -58,30 +67,17 @@ Json change_source(const Call& call, const char* operation, Json request = Json:
   return result;
 }
 
-Response status_response(Json status, const Call& call) {
-  const auto setup = call.site.supervisor.setup();
-  complete(status, *plan_named(*setup, call.name), *setup, call);
-  return json_response(status);
+Response status_response(Json sources, const Call& call) {
+  complete(sources, call);
+  for (const Json& status : sources) {
+    if (status.at("name") == call.name) return json_response(status);
+  }
+  throw Refusal(Refusal::missing, "That is a pattern. Name the source of one of its tables.");
 }
 
 std::string overview_text(const Call& call) {
   Json overview = call.perform("status", {{"brief", true}});
-  const auto setup = call.site.supervisor.setup();
-  std::map<std::string_view, const engine::Plan*> plans;
-  for (const auto& plan : setup->plans()) plans[plan->name()] = plan.get();
-  Json sources = Json::array();
-  for (Json& status : overview.at("sources")) {
-    const auto plan = plans.find(status.at("name").get_ref<const std::string&>());
-    if (plan == plans.end()) continue;
-    complete(status, *plan->second, *setup, call);
-    sources.push_back(std::move(status));
-  }
-  overview["sources"] = nullptr;
-  Json& problems = overview["problems"] = Json::array();
-  for (const auto& [section, name, text] : setup->problems())
-    problems.push_back({{"section", section}, {"name", name}, {"text", text}});
-  if (!call.sees_rows()) conceal_texts(overview);
-  overview["sources"] = std::move(sources);
+  complete(overview.at("sources"), call);
   overview["time"] = time_text(calendar_now());
   return json_response(overview).body;
 }
@@ -117,7 +113,8 @@ Response list_sources(const Call& call) {
 }
 
 Response get_source(const Call& call) {
-  return status_response(perform_on_source(call, "status").at("sources").at(0), call);
+  const auto status = [&] { return call.perform("status", {{"source", call.name}}); };
+  return status_response(or_missing(status).at("sources"), call);
 }
 
 Response list_polls(const Call& call) {
@@ -139,7 +136,7 @@ Response poll_source(const Call& call) {
 }
 
 Response switch_source(const Call& call) {
-  return status_response(change_source(call, "switch", call.input), call);
+  return status_response(Json::array({change_source(call, "switch", call.input)}), call);
 }
 
 Response move_position(const Call& call) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/operations.hpp"
 #include "cli/parts.hpp"
 #include "cli/terminal.hpp"
 #include "telemetry/log.hpp"
@@ -60,8 +61,9 @@ Json Control::call(const std::string& operation, const Deadline& deadline) {
 Json Control::call(const std::string& operation, Json request, const Deadline& deadline) {
   request["operation"] = operation;
   request["source"] = source_;
+  request["actor"] = api::command_line_actor();
   for (const Time since = now();; await_turn(since, deadline)) {
-    if (engine::Supervisor* own = try_to_hold()) return engine::perform(*own, request);
+    if (engine::Supervisor* own = try_to_hold()) return api::perform(*own, request);
     if (std::optional<Json> result = ask_holder(request, deadline)) return std::move(*result);
   }
 }

@@ -6,6 +6,8 @@
 #include <future>
 #include <list>
 
+#include "api/operations.hpp"
+
 namespace rowcall::cli {
 
 using engine::Json;
@@ -59,7 +61,7 @@ Json Holder::answer(const std::string& call) {
                       folder_.path().string(), ::getpid(), config_.string(),
                       same_config ? "" : " Give this configuration a 'state' of its own."));
     }
-    return {{"result", engine::perform(supervisor_, request)}};
+    return {{"result", api::perform(supervisor_, request)}};
   } catch (const std::exception& error) {
     return {{"error", error.what()}, {"usage", is_usage_error(error)}};
   }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "api/server.hpp"
 #include "cli/attend.hpp"
 #include "cli/commands.hpp"
 #include "cli/control.hpp"
@@ -28,11 +29,12 @@ std::string running_text(const engine::Supervisor& supervisor) {
                      off > 0 ? fmt::format("; {} switched off", off) : "");
 }
 
-void reload(engine::Supervisor& supervisor) {
+void reload(engine::Supervisor& supervisor, api::Server& server) {
   systemd::notify_reloading();
   try {
     supervisor.reload(parts());
     log::configure(supervisor.setup()->settings()["log"]);
+    server.reload();
     log::info("Reloaded. " + running_text(supervisor));
   } catch (const Error& error) {
     log::error(fmt::format("Not reloaded, so the old settings go on. {}", error.what()));
@@ -48,6 +50,7 @@ void run_until_stopped(const Arguments& arguments) {
   // A SIGHUP stays pending until there is something to reload.
   if (!attend_start({SIGTERM, SIGINT}, hold, [] {})) return;
   const engine::Monitor monitor(*supervisor);
+  api::Server server(*supervisor, monitor);
   supervisor->run();
   log::info(running_text(*supervisor));
   systemd::notify_ready(running_text(*supervisor));
@@ -55,7 +58,7 @@ void run_until_stopped(const Arguments& arguments) {
   ProgressLine progress([&] { return control.glance(); });
   for (Signals::Heard heard{}; heard != Signals::Heard::stop;) {
     heard = signals.wait(std::chrono::milliseconds(250));
-    heard == Signals::Heard::reload ? reload(*supervisor) : progress.update();
+    heard == Signals::Heard::reload ? reload(*supervisor, server) : progress.update();
   }
   systemd::notify_stopping();
   supervisor->request_stop();
