@@ -81,6 +81,8 @@ def handovers(rig: Rig, rowcall: Rowcall, rounds: int) -> None:
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
         fleet.fill()
+        # An idle session can take this long to report its last transactions.
+        time.sleep(11)
         # Each source saves its status once a minute.
         seconds = max(2, rig.scaled(60))
         [(commits, _, log)] = state.query(_ACTIVITY)

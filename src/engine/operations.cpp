@@ -12,7 +12,7 @@
 namespace rowcall::engine {
 namespace {
 
-Json poll_json(const std::string& name, const Runner::Report& report) {
+Json report_json(const std::string& name, const Runner::Report& report) {
   return {{"name", name},
           {"summary", report.tally.sentence()},
           {"parked", report.tally.parked},
@@ -25,7 +25,7 @@ Json poll_one(Supervisor& supervisor, const std::string& name) {
   try {
     return perform_at_owner(supervisor, {{"operation", "poll"}, {"source", name}});
   } catch (const Error& error) {
-    return poll_json(name, {.health = {.error = error}});
+    return report_json(name, {.health = {.error = error}});
   }
 }
 
@@ -34,8 +34,8 @@ Json poll_sources(Supervisor& supervisor, const std::string& name) {
   const std::shared_ptr<const Setup> setup = supervisor.setup();
   Json sources = Json::array();
   for (const Setup::Problem& problem : source_problems(*setup, name)) {
-    sources.push_back(
-        poll_json(problem.name, {.health = {.error = Error(ErrorKind::bad_setup, problem.text)}}));
+    sources.push_back(report_json(
+        problem.name, {.health = {.error = Error(ErrorKind::bad_setup, problem.text)}}));
   }
   for (const auto& plan : runnable_plans(*setup, name)) {
     if (!name.empty() || saved_status(*plan, supervisor.store().summary(plan->name())).on)
@@ -122,7 +122,7 @@ Json perform_here(Supervisor& supervisor, Post& post, const Json& request) {
   Runner& runner = post.runner;
   state::Store& store = *post.store;
   const std::string& name = runner.plan().name();
-  if (operation == "poll") return poll_json(name, runner.poll_now());
+  if (operation == "poll") return report_json(name, runner.poll_now());
   if (operation == "retry_letters")
     return retry_letters(runner, chosen_numbers(store, name, request));
   if (operation == "drop_letters")

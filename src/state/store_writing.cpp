@@ -6,13 +6,14 @@
 #include "state/tally_packing.hpp"
 
 namespace rowcall::state {
-namespace {
 
 /// The counts that a commit adds to.
 struct History {
   Tally tally;
   std::int64_t polls = 0;
 };
+
+namespace {
 
 /// By how much a commit changes a source's dead letters.
 struct LetterCounts {
