@@ -36,10 +36,11 @@ std::string why_silent(const state::Roster& roster, const std::string& source) {
 /// With the same fields as any other entry.
 Json problem_json(const Setup::Problem& problem, const state::Summary& summary, bool brief) {
   const source::Kind unknown;
-  const Plan plan{.settings = {.name = problem.name},
-                  .kind = &unknown,
-                  .schedule = schedule::Schedule::make(
-                      {.children = {{.name = "every", .given = true, .text = "1s"}}})};
+  const Plan plan{
+      .settings = {.name = problem.name},
+      .kind = &unknown,
+      .schedule = schedule::Schedule::make(
+          {.children = {{.name = "every", .text = "1s"}, {.name = "time_zone", .text = "UTC"}}})};
   const Health health{.error = Error(ErrorKind::bad_setup, problem.text)};
   Json entry = status_of(plan, {.on = true, .health = health}, summary, brief);
   entry.erase("history");
