@@ -325,11 +325,13 @@ def _with_headers(body, headers):
 
 RECEIVERS = {
     "kafka": Kafka,
+    "kafka-exactly-once": KafkaExactlyOnce,
     "rabbitmq": RabbitMq,
     "nats": Nats,
     "http": Http,
     "http-batches": HttpInBatches,
     "sql": Sql,
+    "sql-exactly-once": SqlExactlyOnce,
     "file": File,
     "file-rotating": RotatingFile,
     "folder": Folder,
