@@ -6,22 +6,21 @@
 
 namespace rowcall::sink {
 
-/// Fails a shipment whose messages would be incomplete without their headers.
-inline void require_bodies_suffice(Shipment& shipment) {
-  if (shipment.batch->cloud_events != CloudEvents::binary) return;
-  shipment.fail({ErrorKind::bad_setup,
-                 "CloudEvents in binary mode have their attributes in headers, which this sink "
-                 "does not write. Use the structured mode."});
+/// Throws `bad_setup` if messages such as `blank`'s are incomplete without their headers.
+inline void require_bodies_suffice(const Batch& blank) {
+  if (blank.cloud_events != CloudEvents::binary) return;
+  throw Error(ErrorKind::bad_setup,
+              "CloudEvents in binary mode have their attributes in headers, which this sink does "
+              "not write. Use the structured mode.");
 }
 
-/// Fails a shipment whose format does not make lines. That is a wrong setting, so nothing is
-/// parked.
-inline void require_lines(Shipment& shipment) {
-  require_bodies_suffice(shipment);
-  if (!shipment.batch->binary) return;
-  shipment.fail({ErrorKind::bad_setup,
-                 "The messages' format is binary, so they cannot be written as lines. A file sink "
-                 "with `folder:` writes each message to a file of its own."});
+/// Throws `bad_setup` if the format of `blank` does not make lines.
+inline void require_lines(const Batch& blank) {
+  require_bodies_suffice(blank);
+  if (!blank.binary) return;
+  throw Error(ErrorKind::bad_setup,
+              "The messages' format is binary, so they cannot be written as lines. A file sink "
+              "with `folder:` writes each message to a file of its own.");
 }
 
 inline bool fits_on_a_line(std::string_view body) {

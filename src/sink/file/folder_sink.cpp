@@ -82,6 +82,8 @@ class FolderSink final : public Sink {
     return fmt::format("Files can be made in the folder {}.", folder_.native());
   }
 
+  void expect(const Feed& feed) override { require_bodies_suffice(*feed.blank); }
+
   void write(std::shared_ptr<Shipment> shipment) override { worker_.add(std::move(shipment)); }
 
   std::size_t largest_shipment() const override { return 4 * files_per_sync; }
@@ -89,7 +91,6 @@ class FolderSink final : public Sink {
  private:
   void send(Shipments shipments, const Deadline& closing) {
     Shipment& shipment = *shipments[0];
-    require_bodies_suffice(shipment);
     for (std::span rest(shipment.outcomes); !rest.empty() && !shipment.stream->halted;) {
       closing.check(folder_.native());
       make_folder(folder_);

@@ -54,7 +54,6 @@ struct Line {
 std::vector<Line> lines_of(Shipments shipments) {
   std::vector<Line> lines;
   for (const auto& shipment : shipments) {
-    require_lines(*shipment);
     for (Outcome& outcome : shipment->outcomes) {
       if (shipment->stream->halted) break;
       if (const auto text = line_of(*shipment, outcome)) lines.push_back({&outcome, *text});
@@ -110,6 +109,8 @@ class LineSink final : public Sink {
     if (rotation_.is_on()) check_folder(path_.parent_path());
     return fmt::format("Lines can be added to the file {}.", path_.native());
   }
+
+  void expect(const Feed& feed) override { require_lines(*feed.blank); }
 
   void write(std::shared_ptr<Shipment> shipment) override { worker_.add(std::move(shipment)); }
 

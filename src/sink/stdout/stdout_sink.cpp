@@ -63,6 +63,8 @@ class StdoutSink final : public Sink {
     return "Messages go to standard output.";
   }
 
+  void expect(const Feed& feed) override { require_lines(*feed.blank); }
+
   void write(std::shared_ptr<Shipment> shipment) override { worker_.add(std::move(shipment)); }
 
   std::optional<Error> trouble() const override {
@@ -73,7 +75,6 @@ class StdoutSink final : public Sink {
  private:
   void send(Shipments shipments, const Deadline& closing) {
     Shipment& shipment = *shipments[0];
-    require_lines(shipment);
     const Batch& batch = *shipment.batch;
     std::string lines;
     std::vector<Outcome*> gathered;

@@ -107,22 +107,18 @@ TEST_P(Contract, ALineFeedIsRejectedWhereMessagesAreLines) {
   EXPECT_EQ(arrived, (lines ? Texts{"a", "d", "e"} : Texts{"a", "b\nc", "d", "e", "f\n", "g"}));
 }
 
-TEST_P(Contract, AFormatThatItCannotCarryIsABadSetup) {
-  const auto avro = batch_of({"a"});
-  avro->binary = true;
-  avro->content_type = "application/avro";
-  const auto headless = batch_of({"b"});
-  headless->cloud_events = CloudEvents::binary;
-  std::vector<std::optional<ErrorKind>> errors;
-  const Texts arrived = arrived_after([&](Sink& sink) {
-    for (const auto& batch : {avro, headless, batch_of({"c"})})
-      errors.push_back(Sent(sink, batch).error_kind());
+TEST_P(Contract, AFormatThatItCannotCarryIsRefusedBeforeAnyMessage) {
+  const Batch avro{.binary = true};
+  const Batch headless{.cloud_events = CloudEvents::binary};
+  arrived_after([&](Sink& sink) {
+    EXPECT_THAT([&] { sink.expect({.blank = &headless}); },
+                ThrowsMessage<Error>(HasSubstr("structured mode")));
+    const auto expect_avro = [&] { sink.expect({.blank = &avro}); };
+    if (GetParam() == "folder")
+      EXPECT_NO_THROW(expect_avro());
+    else
+      EXPECT_THAT(expect_avro, ThrowsMessage<Error>(HasSubstr("`folder:`")));
   });
-  const bool lines = GetParam() != "folder";
-  EXPECT_THAT(errors, ElementsAre(lines ? std::optional(ErrorKind::bad_setup) : std::nullopt,
-                                  ErrorKind::bad_setup, std::nullopt));
-  EXPECT_EQ(arrived, (lines ? Texts{"c"} : Texts{"a", "c"}));
-  EXPECT_TRUE(lines || names()[0].ends_with(".avro"));
 }
 
 TEST_F(OnDisk, CheckMakesNothingAndSendingMakesTheFolders) {
