@@ -54,7 +54,8 @@ export const sources = {
   switch: (name: string, on: boolean) => post(at`/sources/${name}/switch`, { on }),
   move: (name: string, set: string, dry_run: boolean) =>
     post<Api.Move>(at`/sources/${name}/position`, { set, dry_run }),
-  preview: (name: string) => post<Api.Preview>(at`/sources/${name}/preview`),
+  preview: (name: string, make_calls: boolean) =>
+    post<Api.Preview>(at`/sources/${name}/preview`, { make_calls }),
   schema: (name: string, format: string) => get(at`/sources/${name}/schema?format=${format}`),
   triggers: (name: string) => get<{ sql: string }>(at`/sources/${name}/triggers`),
 };
@@ -104,7 +105,8 @@ export const drafts = {
     attempt<Api.TableFacts>("databases", database, "table", { table, children }),
   columns: (database: Trial, sql: string) =>
     attempt<{ columns: Api.Column[] }>("databases", database, "columns", { sql }),
-  preview: (source: Trial) => attempt<Api.Preview>("sources", source, "preview"),
+  preview: (source: Trial, make_calls: boolean) =>
+    attempt<Api.Preview>("sources", source, "preview", { make_calls }),
   triggers: (source: Trial) => attempt<{ sql: string }>("sources", source, "triggers"),
 };
 

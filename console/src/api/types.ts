@@ -41,9 +41,10 @@ export interface Tally {
 
 export interface SourceBrief {
   name: string;
-  kind: SourceKind;
+  /** Null, like `database`, if its settings cannot be used. */
+  kind: SourceKind | null;
   origin: Origin;
-  database: string;
+  database: string | null;
   to: string[];
   state: State;
   schedule: string;
@@ -51,17 +52,18 @@ export interface SourceBrief {
   read_up_to: string | null;
   dead_letters: number;
   error: string | null;
-  last_error?: { at: string; message: string } | null;
+  last_error: { at: string; message: string } | null;
   held_by: string | null;
   last_good_poll: string | null;
   rows_per_second: number | null;
   lag_seconds: number | null;
-  trend?: number[];
+  trend: number[];
   totals: Tally;
 }
 
 export interface Source extends SourceBrief {
   passed_writers: string | null;
+  instance?: string | null;
   recent_polls: Omit<Poll, "tally">[];
   history?: {
     step_seconds: number;
@@ -81,6 +83,7 @@ export interface Poll {
 export interface Move {
   effect: "repeats" | "skips" | "none";
   summary: string;
+  read_up_to: string | null;
 }
 
 export interface DeadLetter {

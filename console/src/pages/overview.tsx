@@ -56,9 +56,7 @@ const columns: Column<SourceBrief>[] = [
         <a class="name" href={link("sources", name)}>
           {name}
         </a>
-        <div class="hint">
-          {kind} · {database} → {to.join(", ")}
-        </div>
+        <div class="hint">{kind && `${kind} · ${database} → ${to.join(", ")}`}</div>
       </>
     ),
   },
@@ -66,7 +64,7 @@ const columns: Column<SourceBrief>[] = [
   {
     title: "Last 5 minutes",
     look: "snug roomy",
-    cell: ({ trend }) => <Sparkline values={trend ?? []} />,
+    cell: ({ trend }) => <Sparkline values={trend} />,
   },
   {
     title: "Rows/s",

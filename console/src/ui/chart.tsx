@@ -25,13 +25,13 @@ function options(format: Props["format"], onCursor: (index?: number) => void): u
     height: 0,
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },
-    scales: { y: { range: (_, __, most) => [0, Math.max(most * 1.15, 1)] } },
+    scales: { y: { range: (_, __, most) => [0, Math.max(most * 1.15, 2)] } },
     axes: [
       {
         ...axis,
         size: 26,
-        space: 60,
-        incrs: [5, 15, 30, 60],
+        space: 72,
+        incrs: [5, 15, 30, 60, 120],
         grid: { show: false },
         values: (_, ticks) => ticks.map((tick) => timeOfDay(tick * 1000)),
       },

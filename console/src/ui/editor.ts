@@ -38,6 +38,16 @@ const theme = EditorView.theme({
   },
 });
 
+/** Typing over highlighted text would make the browser add an inline style, which is forbidden. */
+const plainReplacing = EditorView.domEventHandlers({
+  beforeinput(event, view) {
+    if (event.inputType !== "insertText" || !event.data || view.state.selection.main.empty)
+      return false;
+    view.dispatch(view.state.replaceSelection(event.data), { userEvent: "input.type" });
+    return true;
+  },
+});
+
 /**
  * In a shadow root CodeMirror uses constructed style sheets, which the content security policy
  * allows; elsewhere it would add a style element. Tab is left to move the focus.
@@ -57,6 +67,7 @@ export function mountEditor(host: HTMLElement, options: () => EditorOptions) {
       autocompletion({ icons: false, selectOnOpen: false }),
       syntaxHighlighting(colours),
       theme,
+      plainReplacing,
       placeholder(example),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),

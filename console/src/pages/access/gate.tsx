@@ -44,8 +44,8 @@ export function LogIn({ needsSetup, onSession }: Props & { needsSetup: boolean }
       {needsSetup && (
         <>
           <p class="faint">
-            There is no admin yet, and no default password. This command prints a one-time link that
-            makes one:
+            There is no admin yet, and no default password. This prints a one-time link that makes
+            the first:
           </p>
           <TextBlock label="Command" text="rowcall user invite" />
         </>

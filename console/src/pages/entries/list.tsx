@@ -33,8 +33,14 @@ function gist(section: Section, entry: Entry): [string, string] {
   if (section === "databases")
     return [typeOf(slot.at("url").text)?.title ?? "", slot.at("url").text];
   const [kind = ""] = slot.keys;
-  const firstTwo = slot.at(kind).keys.slice(0, 2);
-  return [labelOf(kind), firstTwo.flatMap((key) => slot.at(kind).at(key).names).join(" · ")];
+  const places = slot.at(kind).keys.filter((key) => !["user", "password", "token"].includes(key));
+  return [
+    labelOf(kind),
+    places
+      .slice(0, 2)
+      .flatMap((key) => slot.at(kind).at(key).names)
+      .join(" · "),
+  ];
 }
 
 function TestReport({ section, name }: { section: Section; name: string }) {

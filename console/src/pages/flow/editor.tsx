@@ -1,21 +1,26 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 import { typed, useAnswer } from "../../api/answer";
 import { drafts, type Trial } from "../../api/calls";
-import type { Column } from "../../api/types";
+import type { Call } from "../../api/client";
+import type { Column, Preview } from "../../api/types";
 import { labelOf } from "../../lib/words";
 import { fieldOf, useDeclarations, useElement } from "../../settings/declarations";
 import { MoreSettings, Setting } from "../../settings/setting";
 import type { Slot } from "../../settings/slot";
 import { Button } from "../../ui/button";
 import { Problem } from "../../ui/notice";
-import { PreviewButton, StageOutput } from "./output";
-import { kindOf, StageRow, stagesOf } from "./stages";
+import { PreviewButtons, StageOutput } from "./output";
+import { hasCalls, kindOf, StageRow, stagesOf } from "./stages";
 import { newStep, StepFields } from "./step";
 
 function InputFields({ columns }: { columns: Column[] }) {
   if (columns.length === 0)
-    return <p class="faint">The input fields appear here once the source says what to read.</p>;
+    return (
+      <p class="faint">
+        The input fields appear here once the source says what to read, or with a preview.
+      </p>
+    );
   return (
     <ul class="chips" aria-label="Input fields">
       {columns.map(({ name, type }) => (
@@ -44,13 +49,16 @@ function MessageFields({ slot }: { slot: Slot }) {
  * Once asked for, the preview follows each edit. A flow with a call is previewed only on request,
  * so that no row goes to a URL that is half typed.
  */
-function usePreview(trial: Trial, makesCalls: boolean) {
-  const [asked, setAsked] = useState<Trial>();
-  const answer = useAnswer(asked && drafts.preview(makesCalls ? asked : trial), typed);
-  const ask = () => {
-    setAsked(trial);
+function usePreview(trial: Trial, onRequest: boolean) {
+  const [asked, setAsked] = useState<Call<Preview>>();
+  const answer = useAnswer(asked && (onRequest ? asked : drafts.preview(trial, false)), typed);
+  const ask = (makeCalls: boolean) => {
+    setAsked(drafts.preview(trial, makeCalls));
     answer.reload();
   };
+  useEffect(() => {
+    if (onRequest) setAsked(undefined);
+  }, [onRequest]);
   return { ...answer, ask };
 }
 
@@ -65,10 +73,7 @@ export function FlowEditor({
 }) {
   const declared = useElement(fieldOf(useDeclarations().source, "flow"));
   const flow = source.at("flow").pruned;
-  const preview = usePreview(
-    trial,
-    flow.items.some((step) => kindOf(step) === "call"),
-  );
+  const preview = usePreview(trial, hasCalls(source));
   const stages = stagesOf(source, preview.data);
   const [chosen, setChosen] = useState(0);
   const step = flow.items[chosen - 1];
@@ -137,7 +142,7 @@ export function FlowEditor({
         )}
         {chosen > flow.items.length && <MessageFields slot={source.at("message").pruned} />}
       </div>
-      <PreviewButton busy={preview.stale} onClick={preview.ask} />
+      <PreviewButtons source={source} busy={preview.stale} onAsk={preview.ask} />
       <Problem error={preview.error} />
       <StageOutput stage={stages[chosen]} fromBeginning={preview.data?.from_beginning} />
     </div>

@@ -1,8 +1,9 @@
 import type { Message } from "../../api/types";
+import type { Slot } from "../../settings/slot";
 import { Button } from "../../ui/button";
 import { Notice, Problem } from "../../ui/notice";
 import { Records } from "../../ui/records";
-import type { Stage } from "./stages";
+import { hasCalls, type Stage } from "./stages";
 
 function Messages({ messages }: { messages: Message[] }) {
   const cells = ({ key, headers, body, base64 }: Message) => [
@@ -46,14 +47,21 @@ export function StageOutput({ stage, fromBeginning }: { stage?: Stage; fromBegin
   );
 }
 
-export function PreviewButton(props: { busy: boolean; onClick: () => void }) {
+export function PreviewButtons(props: {
+  source: Slot;
+  busy: boolean;
+  onAsk: (makeCalls: boolean) => void;
+}) {
+  const calls = hasCalls(props.source);
   return (
     <div class="row">
-      <Button icon="play" {...props}>
+      <Button icon="play" busy={props.busy} onClick={() => props.onAsk(false)}>
         Preview rows
       </Button>
+      {calls && <Button onClick={() => props.onAsk(true)}>Preview, making every call</Button>}
       <span class="hint">
-        Real rows, through each step. Nothing is sent or marked, though lookups and calls do run.
+        Real rows, through each step. Nothing is sent to a sink or marked.
+        {calls && " Calls are real, and those other than GET are made only if you ask."}
       </span>
     </div>
   );

@@ -17,6 +17,9 @@ export const stepIcons: Record<string, IconName> = {
 export const kindOf = (step: Slot) =>
   step.keys.find((key) => key in stepIcons) ?? step.keys[0] ?? "";
 
+export const hasCalls = (source: Slot) =>
+  source.at("flow").items.some((step) => kindOf(step) === "call");
+
 export interface Stage {
   title: string;
   icon: IconName;

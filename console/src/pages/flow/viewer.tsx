@@ -6,12 +6,12 @@ import { useAction } from "../../lib/action";
 import type { Slot } from "../../settings/slot";
 import { Outline } from "../../settings/view";
 import { Problem } from "../../ui/notice";
-import { PreviewButton, StageOutput } from "./output";
+import { PreviewButtons, StageOutput } from "./output";
 import { StageRow, stagesOf } from "./stages";
 
 /** A saved source's flow, which can be previewed but not changed. */
 export function FlowViewer({ name, source }: { name: string; source: Slot }) {
-  const preview = useAction(() => send(sources.preview(name)));
+  const preview = useAction((makeCalls: boolean) => send(sources.preview(name, makeCalls)));
   const [chosen, setChosen] = useState(0);
   const stages = stagesOf(source, preview.result);
   const step = source.at("flow").items[chosen - 1]?.value;
@@ -19,7 +19,7 @@ export function FlowViewer({ name, source }: { name: string; source: Slot }) {
     <div class="stack">
       <StageRow stages={stages} chosen={chosen} onChoose={setChosen} />
       {step && <Outline tree={step} />}
-      <PreviewButton busy={preview.busy} onClick={preview.run} />
+      <PreviewButtons source={source} busy={preview.busy} onAsk={preview.run} />
       <Problem error={preview.error} />
       <StageOutput stage={stages[chosen]} fromBeginning={preview.result?.from_beginning} />
     </div>

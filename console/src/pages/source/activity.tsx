@@ -92,7 +92,7 @@ function LastPoll({ source }: { source: Source }) {
           <Icon name={poll.error ? "alert" : "check"} />
         </span>
       )}
-      <strong>{poll?.summary ?? "No rows yet."}</strong>
+      <strong>{poll?.error ? "It failed." : (poll?.summary ?? "No rows yet.")}</strong>
       {poll && <span class="faint">{dateAndTime(poll.started)}</span>}
       {source.last_good_poll && (
         <span class="hint push">Last checked at {timeOfDay(source.last_good_poll)}</span>

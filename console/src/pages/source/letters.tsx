@@ -111,7 +111,7 @@ export function DeadLetters({ source, reload }: TabProps) {
       look: "snug roomy",
       cell: ({ parked_at }) => <span class="faint">{dateAndTime(parked_at)}</span>,
     },
-    { title: "Row", look: "mono key", cell: ({ reference }) => reference ?? withheld },
+    { title: "Row", look: "key roomy", cell: ({ reference }) => reference ?? withheld },
     { title: "Reason", look: "wrap", cell: ({ reason }) => reason ?? withheld },
     may("operator") &&
       actionsColumn((letter) => (

@@ -34,6 +34,12 @@ const tabs: {
   { path: "settings", title: "Settings", role: "operator", Content: SourceSettings },
 ];
 
+function outline({ kind, database, to, schedule, instance }: Source) {
+  if (!kind) return "Its settings cannot be used.";
+  const parts = [kinds[kind].title, `${database} → ${to.join(", ")}`, schedule];
+  return [...parts, ...(instance ? [`on ${instance}`] : [])].join(" · ");
+}
+
 function Condition({
   source: { state, error, held_by, passed_writers, started },
 }: {
@@ -45,13 +51,13 @@ function Condition({
       {held_by && (
         <Notice tone="warn">
           <strong>Held back by an open transaction.</strong> Later rows wait, to keep their order,
-          for {held_by}
+          for {held_by}.
         </Notice>
       )}
       {passed_writers && (
         <Notice tone="warn">
           <strong>No longer waiting for an open transaction.</strong> Its rows will be sent late:{" "}
-          {passed_writers}
+          {passed_writers}.
         </Notice>
       )}
       {state === "off" && !started && (
@@ -75,10 +81,7 @@ export function SourcePage({ name, tab }: { name: string; tab?: string }) {
       title={name}
       back={["Sources", link("sources")]}
       badge={source && <StateBadge state={source.state} />}
-      about={
-        source &&
-        `${kinds[source.kind].title} · ${source.database} → ${source.to.join(", ")} · ${source.schedule}`
-      }
+      about={source && outline(source)}
       actions={source && may("operator") && buttons}
     >
       <Loaded from={answer}>

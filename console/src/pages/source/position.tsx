@@ -18,6 +18,7 @@ export function MoveDialog({ source, onClose }: { source: Source; onClose: () =>
   const target = where === "value" ? value : where;
   const trial = useAnswer(target ? sources.move(source.name, target, true) : undefined, typed);
   const effect = trial.stale ? undefined : trial.data;
+  const place = (trial.data ?? source).read_up_to;
   return (
     <Ask
       title="Move the position"
@@ -27,9 +28,9 @@ export function MoveDialog({ source, onClose }: { source: Source; onClose: () =>
       work={() => send(sources.move(source.name, target, false))}
       onClose={onClose}
     >
-      {source.read_up_to !== null && (
+      {place !== null && (
         <p>
-          It has read up to <code>{source.read_up_to}</code>.
+          It has read up to <code>{place}</code>.
         </p>
       )}
       <RadioField
