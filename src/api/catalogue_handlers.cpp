@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "api/handlers.hpp"
 #include "api/trial.hpp"
 #include "engine/status.hpp"
@@ -18,10 +20,15 @@ Json child_json(const source::LikelyChild& child) {
 Response list_tables(const Call& call) {
   const Trial trial(call);
   const auto database = trial.database();
+  const std::vector<std::string> names =
+      database->dialect().table_names(*database->lease(trial.deadline()), trial.deadline());
+  // Where there are no schemas, a dot is part of a table's name.
+  const bool has_schemas = std::ranges::all_of(
+      names, [](const std::string& name) { return name.find('.') != std::string::npos; });
   Json tables = Json::array();
-  for (const std::string& name :
-       database->dialect().table_names(*database->lease(trial.deadline()), trial.deadline())) {
-    const auto [schema, table] = source::schema_and_table(name);
+  for (const std::string& name : names) {
+    const auto [schema, table] =
+        has_schemas ? source::schema_and_table(name) : std::pair(std::string(), name);
     tables.push_back({{"name", name}, {"schema", engine::text_or_null(schema)}, {"table", table}});
   }
   return json_response({{"tables", std::move(tables)}});
