@@ -28,7 +28,7 @@ Response list_tables(const Call& call) {
   Json tables = Json::array();
   for (const std::string& name : names) {
     const auto [schema, table] =
-        has_schemas ? source::schema_and_table(name) : std::pair(std::string(), name);
+        has_schemas ? source::name_parts(name) : source::TableName{"", name};
     tables.push_back({{"name", name}, {"schema", engine::text_or_null(schema)}, {"table", table}});
   }
   return json_response({{"tables", std::move(tables)}});

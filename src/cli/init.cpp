@@ -93,8 +93,7 @@ std::string url_value(const Arguments& arguments) {
 }
 
 std::string source_name(const db::Table& table, std::set<std::string>& taken) {
-  std::string name = source::schema_and_table(table.name).second;
-  std::erase(name, '"');
+  std::string name = source::name_parts(table.name).table;
   return taken.insert(name).second ? name : table.name;
 }
 

@@ -13,13 +13,7 @@ bool holds_whole_numbers(const Column& column) {
   return column.type == Type::integer || (column.type == Type::decimal && column.scale == 0);
 }
 
-std::string bare_name(const std::string& table) {
-  std::string name = schema_and_table(table).second;
-  std::erase_if(name, [](char letter) {
-    return std::string_view("\"`[]").find(letter) != std::string_view::npos;
-  });
-  return name;
-}
+std::string bare_name(const std::string& table) { return name_parts(table).table; }
 
 std::vector<std::pair<std::string, std::string>> paired(const std::vector<std::string>& left,
                                                         const std::vector<std::string>& right) {
@@ -46,9 +40,8 @@ LikelyChild pointing_from(const db::Table& table, const db::ForeignKey& key) {
 }
 
 std::vector<std::string> neighbours(const db::Table& parent, std::vector<std::string> names) {
-  const std::string schema = schema_and_table(parent.name).first;
-  std::erase_if(names,
-                [&](const std::string& name) { return schema_and_table(name).first != schema; });
+  const std::string schema = name_parts(parent.name).schema;
+  std::erase_if(names, [&](const std::string& name) { return name_parts(name).schema != schema; });
   const std::string stem = bare_name(parent.name).substr(0, 4);
   std::ranges::stable_partition(names, [&](const std::string& name) {
     return bare_name(name).find(stem) != std::string::npos;
@@ -76,14 +69,21 @@ std::optional<std::string> likely_watermark(const db::Table& table) {
   return std::nullopt;
 }
 
-std::pair<std::string, std::string> schema_and_table(const std::string& name) {
-  const char last = name.empty() ? '.' : name.back();
-  const bool is_quoted = last == '"' || last == '`' || last == ']';
-  const std::size_t dot =
-      is_quoted ? name.rfind(std::string{'.', last == ']' ? '[' : last}, name.size() - 3)
-                : name.rfind('.');
-  if (dot == std::string::npos) return {"", name};
-  return {name.substr(0, dot), name.substr(dot + 1)};
+TableName name_parts(std::string_view name) {
+  TableName parts;
+  char closing = 0;
+  for (const char byte : name) {
+    if (closing != 0 && byte == closing) {
+      closing = 0;
+    } else if (closing == 0 && (byte == '"' || byte == '`' || byte == '[')) {
+      closing = byte == '[' ? ']' : byte;
+    } else if (closing == 0 && byte == '.') {
+      parts.schema = std::exchange(parts.table, {});
+    } else {
+      parts.table += byte;
+    }
+  }
+  return parts;
 }
 
 std::vector<LikelyChild> likely_children(const db::Table& parent, db::Connection& connection,

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,8 +15,13 @@ namespace rowcall::source {
 /// The column that is most likely to only go up: a key of whole numbers, else a time of writing.
 std::optional<std::string> likely_watermark(const db::Table& table);
 
-/// The parts of a `Table::name`, quoted as they are there. The schema may be empty.
-std::pair<std::string, std::string> schema_and_table(const std::string& name);
+struct TableName {
+  std::string schema;
+  std::string table;
+};
+
+/// Takes apart a name as the catalogue gives it, whose parts may be quoted.
+TableName name_parts(std::string_view name);
 
 struct LikelyChild {
   /// Differs from the parent's columns, and from the other children.

@@ -65,7 +65,7 @@ def test_the_catalogue_suggests_a_watermark_and_children(rowcall, db):
     create_shop(db)
     admin = Served(rowcall, shop.config(db, enabled=False)).admin
     tables = admin.post("/drafts/databases/shop/tables", {})["tables"]
-    names = {table["table"].strip('"'): table["name"] for table in tables}
+    names = {table["table"]: table["name"] for table in tables}
     assert names.keys() == {"customers", "orders", "lines", "invoices", "odd.name"}
     assert len({table["schema"] for table in tables}) == 1
 
