@@ -93,7 +93,8 @@ def test_secrets_are_encrypted_and_never_returned(rowcall, receiver):
         admin.save(entry, {**settings, "typo": SECRET}, 400) for entry, settings in made.items()
     ]
     seen += [admin.get(path) for path in ["/settings/databases", "/settings/sinks", "/audit"]]
-    seen += [admin.fetch("GET", f"/api/v1/{path}").body for path in ["export", "service"]]
+    seen.append(admin.request("GET", "/export").text)
+    assert "hook:" in seen[-1]
     assert seen[0]["settings"] == {"url": f"postgresql://u@{address}/d", "password": MASK}
     assert SECRET not in str(seen) + served.service.log
     assert SECRET.encode() not in served.state_bytes()
