@@ -32,26 +32,21 @@ def copy(db, totals, **sink):
     db("check")
     assert db.asked("^INSERT INTO .* WHERE 1 = 0") and db.calls[-1].sql != "commit"
     assert db("poll")["error"] is None
-    return db.sql("SELECT id, total FROM copy ORDER BY id")
+    return [
+        (int(key), float(total)) for key, total in db.sql("SELECT id, total FROM copy ORDER BY id")
+    ]
 
 
 def test_an_upsert_merges_and_parks_a_bad_row_alone(db):
     totals = [(1, 1), (2, 2), (1, 3), (3, "NULL"), (4, 4)]
-    assert copy(db, totals, table="copy", mode="upsert") == [
-        ["1", "3.00"],
-        ["2", "2.00"],
-        ["4", "4.00"],
-    ]
+    assert copy(db, totals, table="copy", mode="upsert") == [(1, 3), (2, 2), (4, 4)]
     assert db.sql("SELECT DISTINCT made FROM copy") == [["2024-03-31T02:30:00.833"]]
     assert db.asked("^ROLLBACK (TO SAVEPOINT|TRANSACTION) rowcall_part")
     assert bool(db.asked(r"^MERGE .* WITH \(HOLDLOCK\) .*;$")) == (db.vendor == "sqlserver")
 
 
 def test_inserts_commit_with_their_progress(db):
-    assert copy(db, [(1, 1), (2, 2)], table="copy", exactly_once=True) == [
-        ["1", "1.00"],
-        ["2", "2.00"],
-    ]
+    assert copy(db, [(1, 1), (2, 2)], table="copy", exactly_once=True) == [(1, 1), (2, 2)]
     calls = [call.sql.split()[0] for call in db.calls]
     first_row = db.calls.index(db.asked("^INSERT INTO .*COPY")[0])
     assert calls[first_row - 2 : first_row + 3] == ["begin", "UPDATE", "INSERT", "INSERT", "commit"]

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "core/confidential.hpp"
 #include "core/text.hpp"
 #include "sink/sql/table_route.hpp"

@@ -12,6 +12,11 @@ using namespace std::chrono_literals;
 constexpr std::size_t small_slice = 256;
 constexpr std::size_t largest_merged_slice = 1024;
 
+std::shared_ptr<const std::string> if_small(const std::shared_ptr<const std::string>& body) {
+  constexpr std::size_t largest_kept_body = 256;
+  return body->size() <= largest_kept_body ? body : nullptr;
+}
+
 std::string pack_head(const Slice& slice) {
   Packer packer;
   packer.tuple(slice.low).tuple(slice.high).number(slice.size);
@@ -43,9 +48,13 @@ Slices::Slices(const Context& context, const state::Progress& saved, Writers& wr
 }
 
 std::shared_ptr<const std::string> Slices::body(const Slice& slice) const {
+  if (slice.small_body) return slice.small_body;
   // The engine holds a body until it is saved.
   if (auto unsaved = slice.unsaved_body.lock()) return unsaved;
-  return std::make_shared<std::string>(context_.store.note_body(context_.name(), slice.key));
+  auto read =
+      std::make_shared<const std::string>(context_.store.note_body(context_.name(), slice.key));
+  slice.small_body = if_small(read);
+  return read;
 }
 
 bool Slices::outlives(const Slice& slice, const Moment& read) {
@@ -75,6 +84,7 @@ void Slices::rewrite(Slice& slice, std::size_t size, std::string body) {
   slice.size = size;
   auto shared = std::make_shared<const std::string>(std::move(body));
   slice.unsaved_body = shared;
+  slice.small_body = if_small(shared);
   changes_[slice.key] = state::Note{pack_head(slice), std::move(shared)};
 }
 

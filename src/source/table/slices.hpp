@@ -40,6 +40,8 @@ struct Slice {
   std::int64_t key = 0;
   Time looked{};
   std::weak_ptr<const std::string> unsaved_body;
+  /// A small body stays in memory, since reading a shared state costs a round trip.
+  mutable std::shared_ptr<const std::string> small_body;
 };
 
 /// A table source's slices: when each is due for a look, and when it may go.

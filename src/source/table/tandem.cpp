@@ -11,7 +11,7 @@ namespace {
 /// A smaller half costs more in round trips than it saves.
 constexpr std::size_t smallest_half = 500;
 /// A guess that is too low reads a few rows twice, and one that is too high wastes its half.
-constexpr double caution = 0.875;
+constexpr double share_of_gaps_guessed = 0.875;
 /// Keeps a guess within the range of an Id.
 constexpr double greatest_sparseness = 1e12;
 
@@ -50,8 +50,9 @@ Scan Tandem::scan_after(const Tuple& position, std::size_t limit, const Deadline
 }
 
 Scan Tandem::scan_halves(const Tuple& position, std::size_t half, const Deadline& deadline) {
-  const Id guess = parse_id(position.front().view()) + static_cast<Id>(half) +
-                   static_cast<Id>(sparseness_.value_or(0) * caution * static_cast<double>(half));
+  const Id guess =
+      parse_id(position.front().view()) + static_cast<Id>(half) +
+      static_cast<Id>(sparseness_.value_or(0) * share_of_gaps_guessed * static_cast<double>(half));
   std::future<Scan> ahead = std::async(std::launch::async, [&] {
     return reader_.scan_beside(reader_.where().after({id_datum(guess)}), half, deadline);
   });
