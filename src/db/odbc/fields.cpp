@@ -141,15 +141,24 @@ Type column_type(Query& query, std::size_t column, const Described& described) {
   return name == "json" ? Type::json : plain;
 }
 
-Column::Trait trait_of(Type type, const Described& described) {
+/// Whether a column of integers can hold more than a signed BIGINT.
+bool exceeds_bigint(Query& query, std::size_t column, const Described& described) {
+  // MySQL's BIT, and Oracle's NUMBER.
+  if (standard_type(described) == Type::binary) return described.size >= 64;
+  if (standard_type(described) == Type::decimal) return described.size > 18;
+  if (described.type != SQL_BIGINT) return false;
+  SQLLEN is_unsigned = SQL_FALSE;
+  query.check(SQLColAttribute(query.handle(), static_cast<SQLUSMALLINT>(column + 1),
+                              SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &is_unsigned));
+  return is_unsigned != SQL_FALSE;
+}
+
+Column::Trait trait_of(Query& query, std::size_t column, const Described& described, Type type) {
   if (described.type == SQL_GUID) return Column::Trait::uuid;
   if (type >= Type::time && type <= Type::zoned_timestamp && described.digits > 6)
     return Column::Trait::nanoseconds;
-  if (type != Type::integer) return Column::Trait::none;
-  // The size of a signed BIGINT is 19. Oracle's NUMBER may fill its digits, and BIT counts bytes.
-  const Type plain = standard_type(described);
-  const SQLULEN widest_signed = plain == Type::integer ? 19 : plain == Type::binary ? 7 : 18;
-  return described.size > widest_signed ? Column::Trait::unsigned_64 : Column::Trait::none;
+  const bool is_wide = type == Type::integer && exceeds_bigint(query, column, described);
+  return is_wide ? Column::Trait::unsigned_64 : Column::Trait::none;
 }
 
 bool has_short_length(const Described& described) {
@@ -244,7 +253,7 @@ Layout layout_of(Query& query) {
   Layout layout;
   for (const Described& described : describe_columns(query)) {
     Column column{.name = described.name, .type = column_type(query, columns.size(), described)};
-    column.trait = trait_of(column.type, described);
+    column.trait = trait_of(query, columns.size(), described, column.type);
     layout.fields.push_back(field_for(column, described, query.link().is_wide()));
     columns.push_back(std::move(column));
   }

@@ -21,7 +21,8 @@ class Unscaled {
     for (const char digit : digits) {
       if (digit < '0' || digit > '9') return false;
       chunk_ = chunk_ * 10 + (digit - '0');
-      if ((factor_ *= 10) == chunk_limit) add_chunk();
+      factor_ *= 10;
+      if (factor_ == chunk_limit) add_chunk();
     }
     return true;
   }
