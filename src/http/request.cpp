@@ -29,7 +29,7 @@ std::string Response::member(const std::string& name) const {
 }
 
 std::optional<ErrorKind> sort_status(int status) {
-  constexpr std::array wrong_setup{401, 403, 404, 405, 407, 410};
+  constexpr std::array wrong_setup{401, 403, 404, 405, 407, 410, 415};
   if (status >= 200 && status < 300) return std::nullopt;
   if (status == 408 || status == 429 || status >= 500) return ErrorKind::transient;
   if (status < 400 || std::ranges::count(wrong_setup, status) > 0) return ErrorKind::bad_setup;

@@ -13,6 +13,7 @@ namespace {
 std::string_view advice_for(int status) {
   if (status < 400) return " Redirects are not followed: give the final URL.";
   if (status == 401 || status == 403 || status == 407) return " Check the credentials.";
+  if (status == 415) return " It does not take this content type. Check the format.";
   return " Check the URL and the method.";
 }
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from cloudevents.core.bindings import http as http_binding
 from cloudevents.core.bindings import kafka as kafka_binding
+from cloudevents.core.bindings import rabbitmq as rabbitmq_binding
 
 import orders
 from harness import Reply, wait_until
@@ -83,6 +84,31 @@ def test_through_kafka(rowcall, table, kafka, mode):
     assert_are_the_rows(found, [record.headers["rowcall-id"].decode() for record in records])
     assert ("ce_id" in records[0].headers) == (mode == "binary")
     assert records[0].headers["content-type"].startswith(b"application/")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_through_rabbitmq(rowcall, table, rabbitmq, mode):
+    queue = rabbitmq.create_queue()
+    sink = {"rabbitmq": {"url": rabbitmq.url, "routing_key": queue}}
+    configure(rowcall, table.url, sink, events(mode, **ATTRIBUTES))
+    rowcall("poll")
+    messages = [
+        rabbitmq_binding.RabbitMQMessage(d.properties.headers, d.properties.content_type, d.body)
+        for d in rabbitmq.take(queue)
+    ]
+    found = list(map(rabbitmq_binding.from_rabbitmq_event, messages))
+    assert_are_the_rows(found, [message.headers["rowcall-id"] for message in messages])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_through_nats(rowcall, table, nats, mode):
+    """The SDK has no binding for NATS, whose headers are named and encoded as HTTP's are."""
+    stream = nats.create_stream()
+    sink = {"nats": {"url": nats.url, "subject": stream}}
+    configure(rowcall, table.url, sink, events(mode, **ATTRIBUTES))
+    rowcall("poll")
+    stored = nats.read(stream)
+    assert_are_the_rows(list(map(event_of, stored)), [s.headers["rowcall-id"] for s in stored])
 
 
 def test_a_batch_is_an_array_of_events(rowcall, table, receiver):

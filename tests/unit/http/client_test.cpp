@@ -68,7 +68,7 @@ TEST(Http, SortsStatuses) {
   for (const int status : {200, 204, 299}) EXPECT_EQ(sort_status(status), std::nullopt);
   for (const int status : {408, 429, 500, 503})
     EXPECT_EQ(sort_status(status), ErrorKind::transient);
-  for (const int status : {301, 307, 401, 403, 404, 405, 407, 410})
+  for (const int status : {301, 307, 401, 403, 404, 405, 407, 410, 415})
     EXPECT_EQ(sort_status(status), ErrorKind::bad_setup);
   for (const int status : {400, 409, 413, 422}) EXPECT_EQ(sort_status(status), ErrorKind::bad_data);
 }
