@@ -32,6 +32,9 @@ class SourceEncoder final : public Encoder {
  public:
   SourceEncoder(std::string source, const Settings& message, std::vector<std::string> topics)
       : source_(std::move(source)), message_(message), options_(Options::read(source_, message)) {
+    // These two need the columns to make a body, and `verbatim` and `cloud_events` tell of them.
+    if (!options_.column && !options_.cloud_events)
+      content_type_ = make_body(options_, {}, {}, nullptr)->frame().content_type;
     if (!options_.topic_name.empty()) topics = {options_.topic_name};
     if (const Settings& registry = message["avro"]["registry"]; registry.given)
       registry_ = std::make_unique<avro::Registry>(registry, source_, std::move(topics));
@@ -43,6 +46,7 @@ class SourceEncoder final : public Encoder {
     const CloudEvents mode =
         options_.cloud_events ? options_.cloud_events->mode : CloudEvents::none;
     return {.source = source_,
+            .content_type = content_type_,
             .cloud_events = mode,
             .binary = options_.avro.has_value(),
             .verbatim = options_.column && mode != CloudEvents::structured};
@@ -95,6 +99,7 @@ class SourceEncoder final : public Encoder {
   std::string source_;
   Settings message_;
   Options options_;
+  std::string content_type_;
   std::unique_ptr<avro::Registry> registry_;
   std::optional<Prepared> prepared_;
 };

@@ -52,7 +52,8 @@ class Encoder {
   /// Whether all the records of a page become one message.
   virtual bool per_poll() const = 0;
 
-  /// A batch with no messages, which tells what kind the source's are: `binary` and `cloud_events`.
+  /// A batch with no messages, which tells what kind the source's are. For a column and for
+  /// CloudEvents it has no content type.
   virtual Batch blank() const = 0;
 
   /// Throws `bad_setup` if the settings name a field that neither the records nor the rows have.

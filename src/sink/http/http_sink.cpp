@@ -23,6 +23,10 @@ class HttpSink final : public Sink {
                        options_.tokens ? "Got an OAuth2 token. " : "", maker_.origin());
   }
 
+  void expect(const Feed& feed) override {
+    if (feed.blank != nullptr) maker_.require_fit(*feed.blank);
+  }
+
   void write(std::shared_ptr<Shipment> shipment) override {
     const std::scoped_lock lock(mutex_);
     Lane& lane = lanes_.try_emplace(shipment->batch->source, *this).first->second;
