@@ -4,7 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser, Page
@@ -17,6 +19,13 @@ from harness.api import Api
 from harness.browser import chromium, log_in
 
 _USER = {"name": "bench", "role": "admin", "password": "a benchmark's password"}
+
+# The page's own clock, since Playwright looks for an element only now and then.
+_STOPWATCH = """window.shown = new Promise((done) => {
+    const look = () => document.querySelector("table")
+        ? setTimeout(() => done(performance.now())) : requestAnimationFrame(look);
+    look();
+})"""
 
 
 class _Instance:
@@ -59,6 +68,11 @@ def _instance(rig: Rig, sources: Mapping[str, object]) -> Iterator[_Instance]:
         yield _Instance(rig, rowcall, sources)
 
 
+def _show_overview(page: Page, instance: _Instance, count: int) -> None:
+    page.goto(instance.api.url)
+    page.get_by_text(f"of {count:,} source").wait_for()
+
+
 @contextmanager
 def overview(rig: Rig) -> Iterator[Comparison]:
     count = rig.scaled(1000)
@@ -72,21 +86,22 @@ def overview(rig: Rig) -> Iterator[Comparison]:
         login = first.context.storage_state()
         first.close()
 
+        times: list[float] = []
+
         def load() -> Sample:
             with browser.new_context(storage_state=login) as context:
                 page = context.new_page()
-
-                def show() -> None:
-                    page.goto(instance.api.url, wait_until="commit")
-                    page.get_by_text(f"of {count:,} source").wait_for()
-
-                return instance.sample(1, show)
+                page.add_init_script(_STOPWATCH)
+                sample = instance.sample(count, lambda: _show_overview(page, instance, count))
+                times.append(page.evaluate("shown"))
+                return replace(sample, seconds=times[-1] / 1000)
 
         yield Comparison(
             f"The overview of {count:,} sources that each poll every second, with an empty cache",
-            "Loads",
-            [("Until the table shows", load)],
+            "Sources",
+            [("From the address to the painted table", load)],
         )
+        print(f"\nA load took {median(times):,.0f} ms, and the slowest {max(times):,.0f} ms.")
 
 
 @contextmanager
