@@ -13,7 +13,9 @@ PASSWORD = "correct horse battery"
 PATIENCE_MS = 60_000
 
 # Chromium logs every answer that is an error, and the tests draw some on purpose.
-_REFUSAL = re.compile(r"Failed to load resource: (the server responded|net::ERR_CONNECTION)")
+_REFUSAL = re.compile(
+    r"Failed to load resource: (the server responded|net::ERR_(CONNECTION|EMPTY))"
+)
 
 
 class Console:
