@@ -1,4 +1,3 @@
-import signal
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -83,16 +82,6 @@ class Kafka(Server):
         #: `host:port` by listener.
         self.listeners = {name: f"{HOST}:{reserve_port()}" for name in _LISTENERS}
         self.brokers = self.listeners["PLAINTEXT"]
-
-    def freeze(self) -> None:
-        """Connections stay open, and new ones are made, but nothing is answered."""
-        self._signal(signal.SIGSTOP)
-
-    def thaw(self) -> None:
-        self._signal(signal.SIGCONT)
-
-    def kill(self) -> None:
-        self._end(signal.SIGKILL)
 
     def auto_create_topics(self, enabled: bool) -> None:
         """Off at first. A change restarts the broker."""

@@ -34,6 +34,10 @@ Haul::Haul(Claim claim, Objects& objects, const Deliveries* earlier, const Acces
     subjects_.changes[event].delivery = earlier->find(hash_of(event).low);
   messages_ = merge_changes(subjects_.changes, queue);
   add_restorations(is_outlived);
+  if (earlier == nullptr) return;
+  last_events_.resize(events_.size());
+  for (std::uint32_t event = 0; event < events_.size(); ++event)
+    last_events_[subjects_.changes[event].object] = event;
 }
 
 void Haul::read_objects(std::size_t page_bytes, std::size_t most_bytes, const Access& snapshot) {
@@ -168,18 +172,24 @@ Hash Haul::hash_of(std::uint32_t event) const {
   return hash;
 }
 
-void Haul::imprint(Reading& reading, const Merged& message, Deliveries& deliveries) {
-  const auto number = [&](const Hash& hash) {
-    return deliveries.number(hashes_.emplace_back(hash));
-  };
+void Haul::imprint(Reading& reading, const Merged& message, std::uint64_t number_of_row,
+                   Deliveries& deliveries) {
+  // A change since it was sent is left to the object's later events. If there are none, the
+  // message is a new one: some triggers raise nothing for an object that has an event pending.
+  const std::uint32_t last = last_events_[subjects_.changes[message.lead].object];
+  const bool is_last = message.lead == last || std::ranges::count(message.duplicates, last) > 0;
   Hash place = hash_of(message.lead);
+  const std::uint64_t version = is_last ? number_of_row : deliveries.number(place);
+  const auto note = [&](const Hash& hash) {
+    deliveries.assign(hashes_.emplace_back(hash), version);
+  };
+  note(place);
   reading.places_on_retry.push_back(place.low);
-  std::uint64_t version = number(place);
   for (const std::uint32_t event : message.duplicates) {
-    number(hash_of(event));
+    note(hash_of(event));
     place = place.with(hashes_.back());
   }
-  if (!message.duplicates.empty()) version = number(place);
+  if (!message.duplicates.empty()) note(place);
   reading.imprints.push_back({place.low, version});
 }
 
@@ -196,7 +206,7 @@ void Haul::number(Deliveries& deliveries, const Context& context) {
       const std::uint64_t number = deliveries.number(hash);
       hashes_.push_back(hash);
       reading.ids.push_back(Deliveries::id(hash, number));
-      if (context.exactly_once) imprint(reading, messages_[*message], deliveries);
+      if (context.exactly_once) imprint(reading, messages_[*message], number, deliveries);
       hashes_end_.push_back(hashes_.size());
       if (context.per_poll && row > 0 && number != last_number && repeats == 0) repeats = row;
       last_number = number;

@@ -85,7 +85,8 @@ class Haul {
   /// Stands for an event, whatever becomes of its object.
   Hash hash_of(std::uint32_t event) const;
   /// An exactly-once sink knows a message by its events, since its object is read anew each time.
-  void imprint(Reading& reading, const Merged& message, Deliveries& deliveries);
+  void imprint(Reading& reading, const Merged& message, std::uint64_t number_of_row,
+               Deliveries& deliveries);
 
   Row add_row(Page& page, const Merged& message, std::size_t lookup, const Access& snapshot);
   /// The cells before `data`, and those after it.
@@ -100,6 +101,8 @@ class Haul {
   std::vector<Event> events_;
   Subjects subjects_;
   std::vector<Merged> messages_;
+  /// With exactly-once, each object's.
+  std::vector<std::uint32_t> last_events_;
   std::size_t taken_ = 0;
   /// The message of each row, through all pages.
   std::vector<std::uint32_t> message_of_row_;

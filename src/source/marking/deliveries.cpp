@@ -73,6 +73,12 @@ std::uint64_t Deliveries::number(const Hash& row, const Hash& key) {
   return entry->second.number = last_number_;
 }
 
+void Deliveries::assign(const Hash& row, std::uint64_t number) {
+  Entry& entry = entries_[row.low];
+  entry.missed = -1;
+  changed_ |= std::exchange(entry.number, number) != number;
+}
+
 void Deliveries::note_delivered(const Hash& row) {
   changed_ |= !std::exchange(entries_.at(row.low).delivered, true);
 }

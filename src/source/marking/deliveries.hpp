@@ -24,6 +24,8 @@ class Deliveries {
   /// With the hash of its `key`, it retires the numbers that this row had under other values.
   std::uint64_t number(const Hash& row, const Hash& key = {});
   static Hash id(const Hash& row, std::uint64_t number) { return row.with(number); }
+  /// Gives a row a number that `number` has given, in place of any that it had.
+  void assign(const Hash& row, std::uint64_t number);
   /// The number that a row has from an earlier poll, or 0. `place` is its hash's low half.
   std::uint64_t find(std::uint64_t place) const;
   std::uint64_t newest() const { return last_number_; }
