@@ -76,18 +76,15 @@ def test_a_read_committed_consumer_sees_every_row_exactly_once(rowcall, pg, kafk
             running.kill()
 
     committed = pg.column("SELECT id FROM orders ORDER BY id")
-
-    def arrived():
-        ids = {name: [] for name in SOURCES}
-        for record in kafka.read(topic):
-            ids[record.headers["source"].decode()].append(row_of(record.json())["id"])
-        return ids
-
     running = shop.start(rowcall)
-    wait_until(lambda: all(set(ids) >= set(committed) for ids in arrived().values()), PATIENCE)
-    rowcall("poll")
+    pending = "SELECT EXISTS (SELECT FROM flags WHERE NOT done) OR EXISTS (SELECT FROM events)"
+    wait_until(lambda: not pg.value(pending), PATIENCE)
+    wait_until(lambda: rowcall("poll", expect=None).status == 0, PATIENCE)
     running.terminate()
-    for name, ids in arrived().items():
+
+    arrived = {name: [] for name in SOURCES}
+    for record in kafka.read(topic):
+        arrived[record.headers["source"].decode()].append(row_of(record.json())["id"])
+    for name, ids in arrived.items():
         assert sorted(ids) == committed, name
-    assert pg.value("SELECT bool_and(done) FROM flags")
     print(f"{len(committed)} rows, {KILLS} kills, {len(restarts)} restarts of the broker")
