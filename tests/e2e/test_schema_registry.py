@@ -1,6 +1,7 @@
 """Avro through a real schema registry, read back with Confluent's own deserializer."""
 
 import base64
+import json
 import uuid
 from decimal import Decimal
 
@@ -100,14 +101,14 @@ def test_a_change_of_columns_is_a_compatible_version(rowcall, pg, receiver, regi
 def test_an_incompatible_schema_pauses_and_parks_nothing(rowcall, pg, receiver, registry, subject):
     configure(rowcall, pg.url, http(receiver), avro(registry.url, subject=subject))
     rowcall("poll")
-    pg.execute("ALTER TABLE t ALTER region TYPE int USING 0; INSERT INTO t VALUES (2, 5, 49)")
+    pg.execute("ALTER TABLE t ALTER region TYPE int USING NULL; INSERT INTO t VALUES (2, 5, 49)")
     for command in "check", "poll":
         assert f"not compatible with the subject '{subject}'" in said(rowcall, command, 1)
     assert (len(receiver.requests), parked(rowcall)) == (1, {})
 
-    registry.call("PUT", f"/config/{subject}", {"compatibility": "NONE"})
+    pg.execute("ALTER TABLE t ALTER region TYPE text")
     rowcall("poll")
-    assert [row["region"] for row in decoded(registry, bodies(receiver))] == [None, 49]
+    assert [row["region"] for row in decoded(registry, bodies(receiver))] == [None, "49"]
 
 
 def test_an_outage_is_waited_out_only_for_a_new_schema(
@@ -136,7 +137,8 @@ def test_with_register_off_the_schema_must_be_there(rowcall, pg, receiver, regis
         assert "'register' is off" in said(rowcall, command, 1)
     assert subject not in registry.subjects()
 
-    schema = rowcall("schema", "s", "--format", "avro").stdout
+    # This registry compares schemas as text.
+    schema = json.dumps(rowcall("schema", "s", "--format", "avro").json(), separators=(",", ":"))
     given = registry.call("POST", f"/subjects/{subject}/versions", {"schema": schema})["id"]
     rowcall("poll")
     assert bodies(receiver)[0][:5] == b"\0" + given.to_bytes(4)
