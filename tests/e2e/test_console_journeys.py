@@ -151,6 +151,13 @@ def test_a_query_runs_by_cron_through_a_flow_and_marks_its_rows(ui, pg, receiver
     assert bodies(receiver) == ['{"id":1,"name":"Ada King"}']
     assert pg.column("SELECT is_new FROM customer ORDER BY id") == ["No", "No", "no"]
 
+
+def test_the_generated_service_holds_what_was_made_in_the_console(ui, pg, receiver):
+    ui.start()
+    ui.api.save("databases/crm", {"url": pg.reader_url})
+    ui.api.save("sinks/feed", {"http": {"url": receiver.url}})
+    table = {"name": "customer", "watermark": "id", "start": "now"}
+    ui.api.save("sources/customers", {"database": "crm", "to": "feed", "table": table})
     ui.link("Export").click()
     with tarfile.open(ui.download("Download service")) as service:
         [config] = [member for member in service if member.name.endswith("rowcall.yaml")]
