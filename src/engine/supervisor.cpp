@@ -84,10 +84,10 @@ void Supervisor::adopt(const std::function<Setup(const Setup&)>& load) {
   const Setup loaded = load(*old);
   const std::int64_t version = settings_version(*store_);
   auto fresh = std::make_shared<Setup>(loaded.joined(*store_));
-  shelves_seen_ = version;
   if (running_) log_new_problems(old->problems(), *fresh);
   const std::lock_guard lock(mutex_);
   setup_ = std::move(fresh);
+  shelves_seen_ = version;
 }
 
 void Supervisor::request_stop() {
@@ -152,6 +152,8 @@ bool Supervisor::tend() {
   if (seat_) {
     wish.in_use = crew_.names();
     holdings = seat_->settle(*setup, wish);
+    // A source may have come free because the console has just removed it.
+    if (wish.running && (watch_shelves() || setup != this->setup())) return false;
   } else {
     for (const auto& plan : setup->plans()) holdings[plan->name()] = store_;
   }
@@ -160,17 +162,18 @@ bool Supervisor::tend() {
   return is_done;
 }
 
-void Supervisor::watch_shelves() {
+bool Supervisor::watch_shelves() {
   const std::int64_t version = settings_version(*store_);
-  if (version == shelves_seen_) return;
+  if (version == shelves_seen_) return false;
   try {
     adopt(std::identity{});
-    wake_keeper();
   } catch (const UsageError& error) {
     shelves_seen_ = version;
     log::error(fmt::format("The settings in the state have changed, but the old ones go on. {}",
                            error.what()));
   }
+  wake_keeper();
+  return true;
 }
 
 void Supervisor::begin_errand(std::int64_t id, std::string request) {

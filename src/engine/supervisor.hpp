@@ -71,9 +71,10 @@ class Supervisor {
   std::int64_t wake_keeper();
   void await_keeper(std::int64_t call);
   void keep();
-  /// Gives false if it must be called again once some runners have stopped.
+  /// Gives false if it must be called again once runners have stopped or for newer settings.
   bool tend();
-  void watch_shelves();
+  /// Gives whether the settings in the state have changed.
+  bool watch_shelves();
   void begin_errand(std::int64_t id, std::string request);
   void await_errands();
 
