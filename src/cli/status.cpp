@@ -25,6 +25,7 @@ void print_source(const engine::Json& source) {
                     source.at("state").get<std::string>(),
                     source.at("schedule").get<std::string>()));
   text("Error", "error");
+  text("Instance", "instance");
   text("Held back by", "held_by");
   text("Not waiting for", "passed_writers");
   text("Read up to", "read_up_to");
@@ -53,6 +54,10 @@ Exit status(const Arguments& arguments) {
   }
   if (!status.at("running"))
     print("rowcall is not running. This is how the last polls left things.\n\n");
+  for (const engine::Json& instance : status.value("instances", engine::Json::array())) {
+    print(fmt::format("The instance {} runs {}.", printable(instance.at("name").get<std::string>()),
+                      counted(instance.at("sources"), "source")));
+  }
   for (const engine::Json& source : status.at("sources")) print_source(source);
   return Exit::success;
 }

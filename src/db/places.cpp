@@ -42,7 +42,8 @@ std::optional<Places::Place> Places::take(Use use, const Deadline& deadline) {
       queue.end(), {.use = use,
                     .borrower = borrower,
                     .strikes = strikes,
-                    .is_evictable = is_first && use == Use::brief && strikes < most_strikes,
+                    .is_evictable = is_first && use == Use::brief && strikes < most_strikes &&
+                                    borrower->eviction_.stop_possible(),
                     .ticket = ++tickets_,
                     .turn = &turn});
   admit();

@@ -173,6 +173,9 @@ std::string exposition(const Setup& setup, std::span<const Measured> sources, bo
   Families out;
   add_process(out);
   out.begin("rowcall_state_reachable", "1 while the state answers.").add(reaches_state ? 1 : 0);
+  out.begin("rowcall_unusable_entries",
+            "Databases, sinks and sources in the state that cannot run.")
+      .add(std::ssize(setup.problems()));
   out.begin("rowcall_source_info", "Always 1, for each source, whichever instance runs it.");
   for (const auto& plan : setup.plans()) {
     out.add(1, {{"source", plan->name()},

@@ -11,8 +11,6 @@
 namespace rowcall::engine {
 namespace {
 
-/// Above the time that a reload waits for frozen sinks.
-constexpr Duration patience_with_engine = std::chrono::seconds(30);
 constexpr Duration patience_with_state = std::chrono::seconds(10);
 
 /// Runs `work` at once, and then with `pause` between runs, until its thread is stopped.
@@ -31,8 +29,9 @@ std::jthread repeating(Duration pause, std::function<void()> work) {
 
 }  // namespace
 
-Monitor::Monitor(Supervisor& supervisor)
+Monitor::Monitor(Supervisor& supervisor, Duration patience)
     : supervisor_(supervisor),
+      patience_(patience),
       engine_checker_(repeating(History::step, [this] { check_engine(); })),
       state_checker_(repeating(std::chrono::seconds(2), [this] { check_state(); })) {
   if (const auto limit = systemd::watchdog_limit()) {
@@ -54,7 +53,7 @@ void Monitor::check_engine() {
   });
   const std::future<void> answer = done->get_future();
   alarm.set(now());
-  if (answer.wait_for(patience_with_engine) == std::future_status::timeout) {
+  if (answer.wait_for(patience_) == std::future_status::timeout) {
     log::error(health().reason);
     answer.wait();
   }
@@ -96,9 +95,9 @@ std::string Monitor::metrics() const {
 }
 
 Verdict Monitor::health() const {
-  if (now() - engine_answered_at_.load() < patience_with_engine) return {true, "Working."};
-  return {false, fmt::format("The engine has not answered for more than {}.",
-                             duration_text(patience_with_engine))};
+  if (now() - engine_answered_at_.load() < patience_) return {true, "Working."};
+  return {false,
+          fmt::format("The engine has not answered for more than {}.", duration_text(patience_))};
 }
 
 Verdict Monitor::readiness() const {

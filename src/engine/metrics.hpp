@@ -20,8 +20,8 @@ struct Verdict {
 /// and feeds systemd's watchdog. Safe for threads. No call waits for the state or a database.
 class Monitor {
  public:
-  /// The supervisor must outlive the monitor.
-  explicit Monitor(Supervisor& supervisor);
+  /// The supervisor must outlive the monitor. An engine that is silent for `patience` is wedged.
+  explicit Monitor(Supervisor& supervisor, Duration patience = std::chrono::seconds(30));
 
   /// For `/metrics`, in Prometheus's text format 0.0.4.
   std::string metrics() const;
@@ -36,6 +36,7 @@ class Monitor {
   bool reaches_state() const;
 
   Supervisor& supervisor_;
+  Duration patience_;
   std::atomic<Time> engine_answered_at_ = now();
   std::atomic<Time> state_answered_at_ = now();
   std::atomic<bool> state_failed_ = false;

@@ -102,8 +102,9 @@ void Runner::follow_schedule() {
   const std::lock_guard lock(mutex_);
   if (std::exchange(scheduled_, true)) return;
   health_.error.reset();
+  first_poll_at_ = workers_.staggered_start();
   due_ = plan_->schedule->first(calendar_now());
-  wake();
+  alarm_.set(first_poll_at_);
 }
 
 void Runner::nudge() {
@@ -127,7 +128,7 @@ void Runner::wake() {
 
 Duration Runner::time_to_next_poll() {
   if (health_.error && retry_at_) return *retry_at_ - now();
-  if (nudged_ || !started_) return {};
+  if (nudged_ || !started_) return first_poll_at_ - now();
   const Time calendar = calendar_now();
   if (calendar < last_began_) {
     // The clock was set back.

@@ -109,6 +109,7 @@ class Runner {
   /// A calendar time, like the schedule's.
   Time due_{};
   Time last_began_{};
+  Time first_poll_at_{};
   /// Takes the place of `due_` after a failure, and comes before it while rows are waiting.
   std::optional<Time> retry_at_;
   Backoff backoff_;

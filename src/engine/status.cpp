@@ -95,11 +95,6 @@ Json status_of(const Plan& plan, const Runner::Status& status, const state::Summ
   return entry;
 }
 
-Json status_of(const Runner& runner, state::Store& store) {
-  const Plan& plan = runner.plan();
-  return status_of(plan, runner.status(), store.summary(plan.name(), polls_shown), false);
-}
-
 Runner::Status saved_status(const Plan& plan, const state::Summary& summary) {
   return {.on = summary.switched_on.value_or(plan.settings["enabled"].boolean()),
           .health = Health::unpack(summary.status)};

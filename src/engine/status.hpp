@@ -18,7 +18,6 @@ inline constexpr int polls_shown = 5;
 /// One entry of `rowcall status --json`. `brief` leaves out `recent_polls` and `history`.
 Json status_of(const Plan& plan, const Runner::Status& status, const state::Summary& summary,
                bool brief);
-Json status_of(const Runner& runner, state::Store& store);
 
 /// A status's `totals`, and an entry of its `recent_polls`.
 Json tally_json(const state::Tally& tally);

@@ -1,5 +1,8 @@
 #include "engine/workers.hpp"
 
+#include <algorithm>
+#include <system_error>
+
 namespace rowcall::engine {
 
 Workers::Workers() : timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }) {}
@@ -7,40 +10,56 @@ Workers::Workers() : timekeeper_([this](const std::stop_token& stop) { keep_time
 Workers::~Workers() {
   std::unique_lock lock(mutex_);
   closing_ = true;
-  tasks_changed_.notify_all();
-  tasks_changed_.wait(lock, [&] { return threads_.empty(); });
+  for (std::condition_variable* call : idle_) call->notify_one();
+  thread_ended_.wait(lock, [&] { return threads_.empty(); });
   for (std::thread& thread : ended_) thread.join();
 }
 
 void Workers::run(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
-  if (tasks_.size() <= idle_) {
-    tasks_changed_.notify_one();
+  if (!idle_.empty()) {
+    idle_.back()->notify_one();
+    idle_.pop_back();
     return;
   }
-  for (; !ended_.empty(); ended_.pop_front()) ended_.front().join();
   const auto self = threads_.emplace(threads_.end());
-  *self = std::thread([this, self] { work(self); });
+  try {
+    *self = std::thread([this, self] { work(self); });
+  } catch (const std::system_error&) {
+    // At the system's limit on threads, the next one to come free takes the task.
+    threads_.erase(self);
+    if (threads_.empty()) throw;
+  }
+}
+
+Time Workers::staggered_start() {
+  const std::lock_guard lock(mutex_);
+  return last_start_ = std::max(now(), last_start_ + std::chrono::milliseconds(1));
 }
 
 void Workers::work(std::list<std::thread>::iterator self) {
+  std::condition_variable call;
   std::unique_lock lock(mutex_);
   for (;;) {
-    ++idle_;
-    tasks_changed_.wait_for(lock, std::chrono::seconds(20),
-                            [&] { return closing_ || !tasks_.empty(); });
-    --idle_;
-    if (tasks_.empty()) break;
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    lock.unlock();
-    task();
-    task = nullptr;
-    lock.lock();
+    while (!tasks_.empty()) {
+      std::function<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      task();
+      task = nullptr;
+      lock.lock();
+    }
+    if (closing_) break;
+    idle_.push_back(&call);
+    const auto is_called = [&] { return std::ranges::find(idle_, &call) == idle_.end(); };
+    call.wait_for(lock, std::chrono::seconds(5), [&] { return closing_ || is_called(); });
+    if (std::erase(idle_, &call) > 0 && tasks_.empty()) break;
   }
+  // Each thread frees the stack of the one that ended before it.
+  for (; !ended_.empty(); ended_.pop_front()) ended_.front().join();
   ended_.splice(ended_.end(), threads_, self);
-  if (closing_) tasks_changed_.notify_all();
+  thread_ended_.notify_all();
 }
 
 void Workers::keep_time(const std::stop_token& stop) {

@@ -7,13 +7,14 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "core/clock.hpp"
 
 namespace rowcall::engine {
 
 /// The threads that sources share. A task never waits for a thread, since the others may be blocked
-/// on something slow; a thread that has been idle for a while ends.
+/// on something slow, unless the system refuses one. A thread that has been idle for a while ends.
 class Workers {
  public:
   Workers();
@@ -21,6 +22,10 @@ class Workers {
   ~Workers();
 
   void run(std::function<void()> task);
+
+  /// A time for a source's first poll: now, or just after the last one that was given. Sources that
+  /// start together then poll in turn ever after, on a few threads rather than one each.
+  Time staggered_start();
 
   /// Calls a function at a time. The function must be quick, and must not set its own alarm.
   class Alarm {
@@ -48,11 +53,13 @@ class Workers {
   void keep_time(const std::stop_token& stop);
 
   std::mutex mutex_;
-  std::condition_variable tasks_changed_;
+  std::condition_variable thread_ended_;
   std::deque<std::function<void()>> tasks_;
   std::list<std::thread> threads_;
   std::list<std::thread> ended_;
-  std::size_t idle_ = 0;
+  /// The last to come is the first to be woken, so that those that are not needed can end.
+  std::vector<std::condition_variable*> idle_;
+  Time last_start_{};
   bool closing_ = false;
 
   std::mutex alarms_mutex_;
