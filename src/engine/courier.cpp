@@ -132,7 +132,11 @@ void Courier::work() {
 
     if (halt) outbox_.halt();
     if (give_up) outbox_.give_up();
-    if (parcel) outbox_.add(std::move(*parcel), deadline);
+    if (parcel) {
+      // With no stop to ask for, the pool never evicts it.
+      const db::Borrower::Visit visit(borrower_, std::stop_source(std::nostopstate));
+      outbox_.add(std::move(*parcel), deadline);
+    }
     const Time next = outbox_.pump(hurry);
     View view = observe();
 

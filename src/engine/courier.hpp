@@ -72,6 +72,8 @@ class Courier {
   /// In flight. With exactly-once, one transaction gathers while another is committed.
   std::size_t most_bytes_;
   std::shared_ptr<Bell> bell_ = std::make_shared<Bell>();
+  /// For the look-ups of the flow.
+  db::Borrower borrower_;
   Outbox outbox_;
 
   // Under the bell's mutex.
