@@ -21,6 +21,7 @@ foreach(library IN LISTS libraries)
   cmake_path(GET library PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(packaging)
 
 if(ROWCALL_TESTS)
   enable_testing()

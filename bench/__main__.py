@@ -2,9 +2,10 @@ import argparse
 import os
 import platform
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from bench import drivers, events, marking, tables
+from bench import console, drivers, events, exactly_once, formats, instances, marking, sinks, tables
 from bench.rig import Rig
 from bench.rounds import Suite, compare
 from harness import Postgres, Rowcall
@@ -18,16 +19,27 @@ SUITES: dict[str, Suite] = {
     "events": events.events,
     "mariadb": drivers.from_mariadb,
     "odbc": drivers.through_odbc,
+    "exactly_once": exactly_once.against_ordinary,
+    "sinks": sinks.into_every_sink,
+    "formats": formats.every_format,
+    "overview": console.overview,
+    "console": console.beside_a_drain,
+}
+
+#: These measure something other than a rate, and print their own tables.
+REPORTS: dict[str, Callable[[Rig, Rowcall, int], None]] = {
+    "instances": instances.handovers,
 }
 
 
 def main() -> None:
+    names = [*SUITES, *REPORTS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--rounds", type=int, default=5, help="interleaved rounds (5)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows (1)")
     arguments = parser.parse_args()
-    if unknown := set(arguments.suites) - set(SUITES):
+    if unknown := set(arguments.suites) - set(names):
         parser.error(f"there is no suite {', '.join(unknown)}")
 
     settings = {"shared_buffers": "1GB", "max_wal_size": "8GB", "autovacuum": "off"}
@@ -41,7 +53,10 @@ def main() -> None:
         print(f"{os.cpu_count()} cores, {platform.machine()}, PostgreSQL {version} on loopback.")
         print(f"Medians of {arguments.rounds} interleaved rounds, with the slowest and fastest.")
         rig = Rig(database, rowcall, arguments.scale)
-        for name in arguments.suites or SUITES:
+        for name in arguments.suites or names:
+            if name in REPORTS:
+                REPORTS[name](rig, rowcall, arguments.rounds)
+                continue
             with SUITES[name](rig) as comparison:
                 compare(comparison, arguments.rounds)
 

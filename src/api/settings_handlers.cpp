@@ -108,8 +108,9 @@ Response remove_entry(const Call& call) {
 }
 
 Response export_settings(const Call& call) {
-  return download(engine::exported_yaml(*call.site.supervisor.setup(), false), "application/yaml",
-                  "rowcall.yaml");
+  return download(
+      engine::exported_yaml(*call.site.supervisor.setup(), call.site.supervisor.store(), false),
+      "application/yaml", "rowcall.yaml");
 }
 
 Response next_runs(const Call& call) {

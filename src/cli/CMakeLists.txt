@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 rowcall_library(cli
-  USES core config db format state telemetry auth sink source engine api
+  USES core config db format state telemetry auth sink source engine generate migrate api
   LINKS CLI11::CLI11)
 target_compile_definitions(rowcall_cli PRIVATE ROWCALL_VERSION="${PROJECT_VERSION}")
 

@@ -66,7 +66,7 @@ Exit create_token(const Arguments& arguments);
 Exit list_tokens(const Arguments& arguments);
 Exit revoke_token(const Arguments& arguments);
 Exit move_state(const Arguments& arguments);
-Exit generate(const Arguments& arguments);
+Exit generate_service(const Arguments& arguments);
 Exit import_kafka_connect(const Arguments& arguments);
 
 }  // namespace rowcall::cli

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "cli/commands.hpp"
+#include "cli/man_page.hpp"
 #include "cli/terminal.hpp"
 #include "core/error.hpp"
 
@@ -164,7 +165,7 @@ class CommandLine {
         ->type_name("FILE");
 
     CLI::App& write =
-        add("generate", "Write a service that is ready to deploy", generate, Needs::config);
+        add("generate", "Write a service that is ready to deploy", generate_service, Needs::config);
     write.add_option("folder", given_.path, "Where to write it")->required()->check(not_empty);
     write.add_flag("--force", given_.force, "Replace the files that are there");
 
@@ -186,6 +187,11 @@ class CommandLine {
     explain.add_option("path", given_.setting, "One setting, such as sources.table.start");
     explain.add_option("--format", given_.format, "Print all of them, for the manual or an editor")
         ->check(CLI::IsMember({"markdown", "json-schema"}));
+    // For the build, and so not listed.
+    app_.add_subcommand("man-page")->group("")->callback([this] {
+      print(man_page(app_));
+      called_ = [](const Arguments&) { return Exit::success; };
+    });
   }
 
   CLI::App app_;
@@ -212,7 +218,7 @@ int main(int count, char** words) {
   // Pages come and go at a high rate. Keep their memory rather than map it anew, in few arenas but
   // enough that the threads of a busy source do not share one.
   mallopt(M_ARENA_MAX, 8);
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
   return static_cast<int>(rowcall::cli::execute(count, words));
 }

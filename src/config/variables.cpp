@@ -64,6 +64,29 @@ std::string expand_variables(std::string_view text, const std::filesystem::path&
   return expanded += text;
 }
 
+std::string rename_variables(std::string_view typed,
+                             const std::function<std::string(std::string_view)>& rename) {
+  std::string renamed;
+  for (std::size_t at = typed.find("${"); at != std::string_view::npos; at = typed.find("${")) {
+    const bool is_text = typed.substr(0, at).ends_with('$');
+    renamed += typed.substr(0, at + 2);
+    typed.remove_prefix(at + 2);
+    if (is_text) continue;
+    const std::string_view name = typed.substr(0, typed.find('}'));
+    renamed += rename(name);
+    typed.remove_prefix(name.size());
+  }
+  return renamed += typed;
+}
+
+std::string variable_name(std::string_view words) {
+  const bool needs_start = words.empty() || std::isdigit(static_cast<unsigned char>(words[0])) != 0;
+  std::string name = needs_start ? "_" : "";
+  for (const unsigned char byte : words)
+    name += std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
+  return name;
+}
+
 std::string without_variables(std::string_view text) {
   std::string typed;
   for (const char byte : text) {

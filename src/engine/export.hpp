@@ -2,7 +2,6 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <map>
 #include <string>
 
 #include "engine/setup.hpp"
@@ -10,12 +9,10 @@
 namespace rowcall::engine {
 
 /// The settings made through the API, and the file's if `with_file`, as `config::typed_json` would
-/// give them. Each secret is replaced by a variable, whose name goes into `variables` with the
-/// dotted path of its setting.
-nlohmann::ordered_json exported(const Setup& setup, bool with_file,
-                                std::map<std::string, std::string>& variables);
+/// give them. Paths are absolute, each secret is a variable, and `enabled` follows the switch.
+nlohmann::ordered_json exported(const Setup& setup, state::Store& store, bool with_file);
 
 /// The same as YAML, under a comment that lists the variables.
-std::string exported_yaml(const Setup& setup, bool with_file);
+std::string exported_yaml(const Setup& setup, state::Store& store, bool with_file);
 
 }  // namespace rowcall::engine

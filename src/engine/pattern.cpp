@@ -6,32 +6,13 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "source/suggestions.hpp"
 
 namespace rowcall::engine {
 namespace {
 
-struct TableName {
-  std::string schema;
-  std::string table;
-};
-
-/// Takes apart a name as the catalogue gives it, whose parts may be quoted.
-TableName name_parts(std::string_view name) {
-  TableName parts;
-  char closing = 0;
-  for (const char byte : name) {
-    if (closing != 0 && byte == closing) {
-      closing = 0;
-    } else if (closing == 0 && (byte == '"' || byte == '`' || byte == '[')) {
-      closing = byte == '[' ? ']' : byte;
-    } else if (closing == 0 && byte == '.') {
-      parts.schema = std::exchange(parts.table, {});
-    } else {
-      parts.table += byte;
-    }
-  }
-  return parts;
-}
+using source::name_parts;
+using source::TableName;
 
 bool matches_any(const Settings& patterns, const TableName& name) {
   return std::ranges::any_of(patterns.children, [&](const Settings& pattern) {

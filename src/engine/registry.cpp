@@ -8,6 +8,7 @@
 
 #include "config/json_form.hpp"
 #include "core/text.hpp"
+#include "engine/forwarding.hpp"
 #include "engine/scout.hpp"
 #include "engine/secrets.hpp"
 
@@ -188,6 +189,7 @@ void Registry::remove(const std::string& section, const std::string& name) {
   }
   save({settings_shelf, saved->key()}, shelf_version);
   if (section == "sources") store.edit({{tables_shelf, name}});
+  await_release(supervisor_, leaving);
   for (const std::string& source : leaving) {
     // What was parked while it stopped is there for a source of the same name.
     if (store.summary(source).dead_letters == 0) store.rename({}, source);

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cctype>
 
+#include "config/variables.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "db/odbc/connection_string.hpp"
@@ -146,14 +146,26 @@ nlohmann::json comparable(const nlohmann::json& json) {
   return copy;
 }
 
-std::string variable_name(std::string_view path) {
-  std::string name;
-  for (const unsigned char byte : path.substr(path.find('.') + 1))
-    name += std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
-  return std::isdigit(static_cast<unsigned char>(name.front())) != 0 ? '_' + name : name;
+void add_variables(const Tree& typed, const std::string& path,
+                   std::map<std::string, std::string>& variables) {
+  if (typed.is_string()) {
+    config::rename_variables(typed.get<std::string>(), [&](std::string_view name) {
+      if (!name.starts_with("file:")) variables.emplace(name, path.substr(1));
+      return std::string();
+    });
+  }
+  if (!typed.is_structured()) return;
+  for (const auto& item : typed.items())
+    add_variables(item.value(), path + '.' + item.key(), variables);
 }
 
 }  // namespace
+
+std::map<std::string, std::string> variables_in(const Tree& typed) {
+  std::map<std::string, std::string> variables;
+  add_variables(typed, "", variables);
+  return variables;
+}
 
 void mask_secrets(Tree& entry, const Setting& setting, bool has_variables) {
   for (const SecretValue& secret : secrets_in(entry, setting)) {
@@ -192,13 +204,13 @@ void restore_secrets(Tree& entry, Tree saved, const Setting& setting, const std:
   for (const auto& [secret, original] : restored) *secret.value = *originals[original].value;
 }
 
-void secrets_to_variables(Tree& typed, const Setting& setting,
-                          std::map<std::string, std::string>& variables) {
+void secrets_to_variables(Tree& typed, const Setting& setting) {
+  std::map<std::string, std::string> variables = variables_in(typed);
   for (const SecretValue& secret : secrets_in(typed, setting)) {
     const std::string text = secret_text(*secret.value);
     if (hides_one_variable(secret) || masked_value(secret) == text) continue;
     const std::string path = secret.path.substr(1);
-    std::string name = variable_name(path);
+    std::string name = config::variable_name(path.substr(path.find('.') + 1));
     while (!variables.emplace(name, path).second) name += '_';
     *secret.value = "${" + name + "}";
   }

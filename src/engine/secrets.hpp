@@ -22,9 +22,10 @@ void mask_secrets(nlohmann::ordered_json& entry, const Setting& setting, bool ha
 void restore_secrets(nlohmann::ordered_json& entry, nlohmann::ordered_json saved,
                      const Setting& setting, const std::string& path);
 
-/// Puts a `${NAME}` in the place of each secret in `typed`, which may have variables already. Adds
-/// each name to `variables`, with the dotted path of its setting. `typed` is a whole configuration.
-void secrets_to_variables(nlohmann::ordered_json& typed, const Setting& setting,
-                          std::map<std::string, std::string>& variables);
+/// Puts a new `${NAME}` in the place of each secret in a configuration as it is typed.
+void secrets_to_variables(nlohmann::ordered_json& typed, const Setting& setting);
+
+/// The environment variables that it reads, each with the dotted path of its first setting.
+std::map<std::string, std::string> variables_in(const nlohmann::ordered_json& typed);
 
 }  // namespace rowcall::engine

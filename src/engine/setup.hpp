@@ -70,6 +70,10 @@ class Setup {
 
   /// Whether a source comes from the API, itself or through a pattern.
   bool is_made(const std::string& source) const { return sources_.at(source).is_made; }
+  /// The name of the pattern that a source comes from, if any.
+  const std::string& pattern_of(const std::string& source) const {
+    return sources_.at(source).pattern;
+  }
 
  private:
   class Builder;

@@ -1,0 +1,15 @@
+# Each template becomes a string in templates.inc, named after its file.
+file(GLOB templates CONFIGURE_DEPENDS templates/*)
+set(strings "")
+foreach(template IN LISTS templates ITEMS ${PROJECT_SOURCE_DIR}/packaging/rowcall.service)
+  file(READ ${template} text)
+  cmake_path(GET template FILENAME name)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  string(TOLOWER ${name} name)
+  string(APPEND strings "constexpr std::string_view ${name} = R\"template(${text})template\";\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${template})
+endforeach()
+file(CONFIGURE OUTPUT templates.inc CONTENT "@strings@" @ONLY)
+
+rowcall_library(generate USES core config format state engine)
+target_include_directories(rowcall_generate SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,102 @@
+#include "generate/configuration.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "config/variables.hpp"
+#include "engine/export.hpp"
+
+namespace rowcall::generate {
+namespace {
+
+using config::Json;
+
+void files_to_variables(Json& typed, std::map<std::string, std::string>& names) {
+  if (typed.is_structured()) {
+    for (Json& item : typed) files_to_variables(item, names);
+  } else if (typed.is_string()) {
+    typed = config::rename_variables(typed.get<std::string>(), [&](std::string_view variable) {
+      if (!variable.starts_with("file:")) return std::string(variable);
+      const std::string path(variable.substr(variable.find(':') + 1));
+      std::string name =
+          config::variable_name("file " + std::filesystem::path(path).filename().string());
+      while (names.emplace(name, path).first->second != path) name += '_';
+      return name;
+    });
+  }
+}
+
+/// A pattern's table gets a source of its own name, which takes it over.
+Json own_entry(const Json& pattern, const Settings& source) {
+  Json entry = pattern;
+  for (const char* key : {"pattern", "exclude", "find_every"}) entry["table"].erase(key);
+  entry["table"]["name"] = config::without_variables(source["table"]["name"].text);
+  entry.erase("renamed_from");
+  if (source["message"].has("topic_name"))
+    entry["message"]["topic_name"] =
+        config::without_variables(source["message"]["topic_name"].text);
+  return entry;
+}
+
+/// On a new state, `start: now` would skip the rows since, and a switch would be forgotten.
+void keep_standing(Json& sources, const engine::Setup& setup, state::Store& store) {
+  std::map<std::string, state::Summary> summaries = store.summaries();
+  const Json before = sources;
+  for (const auto& plan : setup.plans()) {
+    const state::Summary& summary = summaries[plan->name()];
+    const std::string& pattern = setup.pattern_of(plan->name());
+    const bool began_now = !summary.identity.empty() &&
+                           before.at(pattern.empty() ? plan->name() : pattern).contains("table") &&
+                           (plan->settings["table"]["start"].text == "now" ||
+                            (!pattern.empty() && before[pattern]["table"]["start"] == "now"));
+    if (!began_now && !summary.switched_on) continue;
+    if (!pattern.empty()) sources[plan->name()] = own_entry(before[pattern], plan->settings);
+    Json& source = sources[plan->name()];
+    if (summary.switched_on) source["enabled"] = *summary.switched_on ? "true" : "false";
+    if (!began_now) continue;
+    source["table"]["start"] = summary.read_up_to
+                                   ? Json{{"after", config::without_variables(*summary.read_up_to)}}
+                                   : Json("beginning");
+    // A table that is not known yet is new.
+    if (!pattern.empty()) sources[pattern]["table"]["start"] = "beginning";
+  }
+}
+
+}  // namespace
+
+Json portable_configuration(const engine::Setup& setup, state::Store& store) {
+  Json typed{{"state", nullptr}};
+  typed.update(engine::exported(setup, store, true));
+  typed["state"] = "${ROWCALL_STATE}";
+  if (typed.contains("sources")) keep_standing(typed["sources"], setup, store);
+  std::map<std::string, std::string> names;
+  files_to_variables(typed, names);
+  return typed;
+}
+
+Json for_replicas(Json configuration) {
+  configuration["secret_key"] = "${ROWCALL_SECRET_KEY}";
+  configuration["console"] = {
+      {"listen", "0.0.0.0:8470"}, {"certificate", "/tls/tls.crt"}, {"key", "/tls/tls.key"}};
+  return configuration;
+}
+
+std::set<std::filesystem::path> written_folders(const Json& configuration) {
+  std::set<std::filesystem::path> folders;
+  const auto add = [&](const Json& group, const char* key, bool is_folder) {
+    const std::string text = group.is_object() ? group.value(key, "") : "";
+    const bool is_file = std::string_view(key) != "url" || text.starts_with("sqlite:") ||
+                         text.starts_with("jdbc:sqlite:");
+    if (!is_file || text.find('/') == text.npos || text.find("${") != text.npos) return;
+    const auto path = std::filesystem::path(text.substr(text.find('/'))).lexically_normal();
+    folders.insert(is_folder ? path : path.parent_path());
+  };
+  for (const Json& sink : configuration.value("sinks", Json())) {
+    add(sink.value("file", Json()), "path", false);
+    add(sink.value("file", Json()), "folder", true);
+  }
+  for (const Json& database : configuration.value("databases", Json())) add(database, "url", false);
+  add(configuration.value("console", Json()), "files", true);
+  return folders;
+}
+
+}  // namespace rowcall::generate

@@ -1,0 +1,1 @@
+rowcall_library(migrate USES core config schedule engine)

@@ -1,0 +1,170 @@
+#include "migrate/connector.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "config/document.hpp"
+#include "core/error.hpp"
+#include "core/json_text.hpp"
+#include "core/text.hpp"
+
+namespace rowcall::migrate {
+namespace {
+
+constexpr std::string_view blanks = " \t\f";
+
+std::string_view after_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
+}
+
+bool is_continued(std::string_view line) {
+  return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
+}
+
+/// Java's escapes are JSON's, but for those that only drop the backslash.
+std::string unescaped(std::string_view text, const Settings& at) {
+  std::string json = "\"";
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_escape = text[i] == '\\' && i + 1 < text.size();
+    const char byte = text[is_escape ? ++i : i];
+    if (is_escape && std::string_view("tnrfu").find(byte) != std::string_view::npos) {
+      json += {'\\', byte};
+    } else if (byte == '"' || byte == '\\' || static_cast<unsigned char>(byte) < ' ') {
+      json += fmt::format("\\u{:04x}", static_cast<int>(byte));
+    } else {
+      json += byte;
+    }
+  }
+  const auto parsed = nlohmann::json::parse(json + '"', nullptr, false);
+  if (!parsed.is_string()) at.fail("A \\u must be followed by four hexadecimal digits.");
+  return parsed;
+}
+
+}  // namespace
+
+std::string_view checked_text(std::string_view text, const std::string& file) {
+  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  int number = 0;
+  for (const std::string_view line : split(text, "\n")) {
+    ++number;
+    if (!is_utf8(line) || line.find('\0') != std::string_view::npos)
+      config::fail_at(file, number, "This line is not UTF-8. Save the file as UTF-8.");
+  }
+  return text;
+}
+
+Connector Connector::parse(std::string_view text, const std::string& file) {
+  Connector connector;
+  connector.file_ = file;
+  text = checked_text(text, file);
+  const bool is_json = trim(text).starts_with('{') || trim(text).starts_with('[');
+  is_json ? connector.read_json(text) : connector.read_properties(text);
+  return connector;
+}
+
+void Connector::add(std::string key, std::string_view value, std::string place) {
+  // As in Java, the last one counts.
+  settings_.erase(key);
+  if (trim(value).empty()) return;
+  settings_[key] = {
+      .name = key, .place = std::move(place), .given = true, .text = std::string(trim(value))};
+}
+
+void Connector::read_properties(std::string_view text) {
+  const std::vector<std::string_view> lines =
+      split(text, text.find('\n') == std::string_view::npos ? "\r" : "\n");
+  const auto line_at = [&](std::size_t number) {
+    const std::string_view line = after_blanks(lines[number]);
+    return line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0));
+  };
+  for (std::size_t number = 0; number < lines.size(); ++number) {
+    const Settings at{.place = config::place_text(file_, static_cast<int>(number + 1))};
+    std::string entry(line_at(number));
+    if (entry.empty() || entry.starts_with('#') || entry.starts_with('!')) continue;
+    while (is_continued(entry)) {
+      entry.pop_back();
+      if (number + 1 < lines.size()) entry += line_at(++number);
+    }
+    std::size_t end = 0;
+    while (end < entry.size() && std::string_view("=: \t\f").find(entry[end]) == entry.npos)
+      end += entry[end] == '\\' ? 2 : 1;
+    end = std::min(end, entry.size());
+    std::string_view value = after_blanks(std::string_view(entry).substr(end));
+    if (value.starts_with('=') || value.starts_with(':')) value.remove_prefix(1);
+    add(unescaped(entry.substr(0, end), at), unescaped(value, at), at.place);
+  }
+}
+
+void Connector::read_json(std::string_view text) {
+  nlohmann::json json;
+  try {
+    json = nlohmann::json::parse(text, nullptr, true, true);
+  } catch (const nlohmann::json::parse_error& error) {
+    // Its own message would quote the text, which may be a password.
+    const auto line = std::ranges::count(text.substr(0, error.byte - 1), '\n') + 1;
+    config::fail_at(file_, static_cast<int>(line), "This is not valid JSON.");
+  } catch (const nlohmann::json::out_of_range&) {
+    throw UsageError(file_ + ": A number is too large.");
+  }
+  if (!json.is_object())
+    throw UsageError(file_ + ": The file must hold one connector, as an object.");
+  const nlohmann::json& config = json.contains("config") ? json["config"] : json;
+  if (json.contains("name") && json["name"].is_string())
+    add("name", json["name"].get<std::string>(), file_);
+  for (const auto& [key, value] : config.items()) {
+    if (value.is_structured())
+      throw UsageError(fmt::format("{}: '{}' must be a single value.", file_, cut(key, 100)));
+    if (!value.is_null())
+      add(key, value.is_string() ? value.get<std::string>() : value.dump(), file_);
+  }
+}
+
+Settings Connector::take(const std::string& key) {
+  taken_.insert(key);
+  const auto found = settings_.find(key);
+  return found != settings_.end() ? found->second : Settings{.name = key, .place = file_};
+}
+
+std::string Connector::take_text(const std::string& key, std::string_view fallback) {
+  const Settings setting = take(key);
+  return setting.given ? setting.text : std::string(fallback);
+}
+
+std::optional<std::int64_t> Connector::take_number(const std::string& key) {
+  const Settings setting = take(key);
+  const auto number = parse_number<std::int64_t>(setting.text);
+  if (setting.given && !number) setting.fail(fmt::format("'{}' must be a whole number.", key));
+  return number;
+}
+
+std::vector<std::string> Connector::take_list(const std::string& key) {
+  const std::string text = take_text(key);
+  std::vector<std::string> items;
+  for (const std::string_view item : split(text, ",")) {
+    if (!trim(item).empty()) items.emplace_back(trim(item));
+  }
+  return items;
+}
+
+std::string Connector::peek(const std::string& key) const {
+  const auto found = settings_.find(key);
+  return found != settings_.end() ? found->second.text : std::string();
+}
+
+std::vector<std::string> Connector::keys_under(std::string_view prefix) const {
+  std::vector<std::string> keys;
+  for (const auto& [key, setting] : settings_) {
+    if (key.starts_with(prefix)) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::vector<std::string> Connector::keys_not_taken() const {
+  std::vector<std::string> keys = keys_under({});
+  std::erase_if(keys, [&](const std::string& key) { return taken_.contains(key); });
+  return keys;
+}
+
+}  // namespace rowcall::migrate

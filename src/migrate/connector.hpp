@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/settings.hpp"
+
+namespace rowcall::migrate {
+
+/// A Kafka Connect connector's settings, which remember whether they have been carried over.
+class Connector {
+ public:
+  /// Reads Java properties, or JSON with or without the REST API's `config`. Throws UsageError.
+  static Connector parse(std::string_view text, const std::string& file);
+
+  /// Counts the setting as carried over. An empty value is none. It is not `given` if it is
+  /// missing.
+  Settings take(const std::string& key);
+  std::string take_text(const std::string& key, std::string_view fallback = {});
+  std::optional<std::int64_t> take_number(const std::string& key);
+  /// The items between its commas.
+  std::vector<std::string> take_list(const std::string& key);
+  /// Reads it without that.
+  std::string peek(const std::string& key) const;
+
+  std::vector<std::string> keys_under(std::string_view prefix) const;
+  std::vector<std::string> keys_not_taken() const;
+
+ private:
+  void read_properties(std::string_view text);
+  void read_json(std::string_view text);
+  void add(std::string key, std::string_view value, std::string place);
+
+  std::string file_;
+  std::map<std::string, Settings> settings_;
+  std::set<std::string> taken_;
+};
+
+/// `text` less a byte order mark. Throws UsageError unless it is UTF-8.
+std::string_view checked_text(std::string_view text, const std::string& file);
+
+}  // namespace rowcall::migrate

@@ -1,0 +1,190 @@
+#include "migrate/tables.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace rowcall::migrate {
+namespace {
+
+constexpr std::size_t most_alternatives = 1000;
+
+/// A name has a schema at most: a catalogue before that is the database's own.
+std::string without_catalogue(std::string_view name) {
+  while (std::ranges::count(name, '.') > 1) name.remove_prefix(name.find('.') + 1);
+  return std::string(name);
+}
+
+/// Writes out each `(a|b)` and `a|b`.
+void add_alternatives(const std::string& regex, std::vector<std::string>& all, const Settings& at) {
+  const std::size_t open = regex.find('(');
+  const std::size_t close = regex.find(')');
+  if (all.size() > most_alternatives || std::ranges::count(regex, '(') > 8)
+    at.fail(fmt::format("'{}' has too many alternatives.", at.name));
+  if (open > close || close == std::string::npos) {
+    for (const std::string_view one : split(regex, "|")) all.emplace_back(one);
+    return;
+  }
+  std::string_view inside = std::string_view(regex).substr(open + 1, close - open - 1);
+  if (inside.starts_with("?:")) inside.remove_prefix(2);
+  const std::string rest = regex.substr(close + 1);
+  if (inside.find('(') != inside.npos || rest.starts_with('?') || rest.starts_with('*')) {
+    all.push_back(regex);
+    return;
+  }
+  for (const std::string_view one : split(inside, "|"))
+    add_alternatives(fmt::format("{}{}{}", regex.substr(0, open), one, rest), all, at);
+}
+
+std::string glob_of(std::string_view regex, const Settings& at) {
+  if (regex.starts_with('^')) regex.remove_prefix(1);
+  if (regex.ends_with('$')) regex.remove_suffix(1);
+  std::string glob;
+  for (std::size_t taken = 0; !regex.empty(); regex.remove_prefix(taken)) {
+    taken = 2;
+    if (regex.starts_with(".*") || regex.starts_with(".+")) {
+      glob += regex[1] == '*' ? "*" : "?*";
+    } else if (regex.starts_with("\\.") || regex.starts_with("\\_") || regex.starts_with("\\$")) {
+      glob += regex[1];
+    } else if (regex.starts_with("\\d")) {
+      glob += "[0-9]";
+    } else if (std::string_view("\\()[]{}*+?^$").find(regex.front()) == std::string_view::npos) {
+      glob += regex.front();
+      taken = 1;
+    } else {
+      at.fail(fmt::format(
+          "'{}' has a regular expression that rowcall's patterns cannot stand for. Use only names, "
+          "'.*' and '(a|b)' in it, or list the tables in 'table.whitelist'.",
+          at.name));
+    }
+  }
+  // A digit alone would not show that this is a pattern.
+  if (glob.find('[') != glob.npos && glob.find_first_of("*?") == glob.npos)
+    at.fail(fmt::format("'{}' may have \\d only beside '.*'.", at.name));
+  return without_catalogue(glob);
+}
+
+std::vector<std::string> globs_of(const std::vector<std::string>& regexes, const Settings& at) {
+  std::vector<std::string> alternatives;
+  for (const std::string& regex : regexes) add_alternatives(regex, alternatives, at);
+  for (std::string& alternative : alternatives) alternative = glob_of(alternative, at);
+  return alternatives;
+}
+
+/// Whether `wide` takes in the table or pattern `narrow`. Schemas count if both have one.
+bool covers(std::string wide, std::string narrow) {
+  if (wide.find('.') == wide.npos || narrow.find('.') == narrow.npos) {
+    wide.erase(0, wide.rfind('.') + 1);
+    narrow.erase(0, narrow.rfind('.') + 1);
+  }
+  return ::fnmatch(wide.c_str(), narrow.c_str(), FNM_CASEFOLD) == 0;
+}
+
+/// `plain` holds names, and `regular` expressions.
+std::vector<std::string> listed(Connector& connector, const char* plain, const char* regular) {
+  std::vector<std::string> names = globs_of(connector.take_list(regular), connector.take(regular));
+  for (std::string name : connector.take_list(plain)) {
+    std::erase(name, '"');
+    names.push_back(without_catalogue(name));
+  }
+  return names;
+}
+
+/// Applies the rules `regex:column` or `regex:[a|b]`, and splits a pattern where they differ.
+void map_columns(std::vector<Selection>& selections, Connector& connector, const char* key,
+                 void (*assign)(Selection&, std::vector<std::string>)) {
+  const Settings at = connector.take(key);
+  if (!at.given) return;
+  std::vector<std::pair<std::string, std::vector<std::string>>> rules;
+  for (std::string rule : connector.take_list(key)) {
+    const std::size_t colon = rule.rfind(':');
+    if (colon == rule.npos) at.fail(fmt::format("Each rule of '{}' must be regex:column.", key));
+    std::string list = rule.substr(colon + 1);
+    std::erase_if(list, [](char byte) { return byte == '[' || byte == ']' || byte == ' '; });
+    const std::vector<std::string_view> columns = split(list, "|");
+    for (std::string& glob : globs_of({rule.substr(0, colon)}, at))
+      rules.emplace_back(std::move(glob), std::vector<std::string>(columns.begin(), columns.end()));
+  }
+  std::vector<Selection> mapped;
+  for (const Selection& selection : selections) {
+    const std::size_t before = mapped.size();
+    for (const auto& [glob, columns] : rules) {
+      const bool is_whole = covers(glob, selection.name);
+      if (!is_whole && !covers(selection.name, glob)) continue;
+      assign(mapped.emplace_back(selection), columns);
+      if (is_whole) break;
+      mapped.back().name = glob;
+    }
+    if (mapped.size() == before)
+      at.fail(fmt::format("No rule of '{}' matches {}.", key, selection.name));
+  }
+  selections = std::move(mapped);
+}
+
+void add_offsets(std::vector<Selection>& selections, const Offsets& offsets, Remarks& remarks) {
+  std::vector<Selection> resumed;
+  std::vector<bool> is_replaced(selections.size());
+  for (const auto& [full_name, offset] : offsets) {
+    const std::string table = without_catalogue(full_name);
+    const auto takes_it = [&](const std::string& glob) { return covers(glob, table); };
+    const auto owner = std::ranges::find_if(selections, [&](const Selection& selection) {
+      return takes_it(selection.name) && std::ranges::none_of(selection.excluded, takes_it);
+    });
+    if (table.empty() || owner == selections.end()) {
+      remarks.not_carried.add(fmt::format("The offset of {}, which the connector no longer reads.",
+                                          table.empty() ? "a query" : table));
+      continue;
+    }
+    Selection& named = resumed.emplace_back(*owner);
+    if (owner->is_pattern() || table.find('.') != table.npos) named.name = table;
+    named.excluded.clear();
+    named.offset = offset;
+    owner->is_pattern() ? owner->excluded.push_back(table)
+                        : void(is_replaced[owner - selections.begin()] = true);
+  }
+  for (std::size_t i = 0; i < selections.size(); ++i) {
+    if (!is_replaced[i]) resumed.push_back(std::move(selections[i]));
+  }
+  selections = std::move(resumed);
+}
+
+}  // namespace
+
+std::vector<Selection> select_tables(Connector& connector, const Offsets& offsets,
+                                     Remarks& remarks) {
+  std::vector<std::string> names = listed(connector, "table.whitelist", "table.include.list");
+  const std::vector<std::string> excluded =
+      listed(connector, "table.blacklist", "table.exclude.list");
+  if (names.empty()) names.emplace_back("*");
+  std::string schema = connector.take_text("schema.pattern");
+  std::ranges::replace(schema, '%', '*');
+
+  std::vector<Selection> selections;
+  for (const std::string& name : names) {
+    const bool takes_schema =
+        !schema.empty() && (name.find('.') == name.npos || name.starts_with("*."));
+    Selection selection{
+        .name = takes_schema ? schema + '.' + name.substr(name.rfind('.') + 1) : name,
+        .id_column = connector.take_text("incrementing.column.name"),
+        .time_columns = connector.take_list("timestamp.column.name")};
+    const auto drops_it = [&](const std::string& glob) { return covers(glob, selection.name); };
+    if (selection.is_pattern()) selection.excluded = excluded;
+    if (selection.is_pattern() || std::ranges::none_of(excluded, drops_it))
+      selections.push_back(std::move(selection));
+  }
+  map_columns(selections, connector, "incrementing.column.mapping",
+              [](Selection& selection, std::vector<std::string> columns) {
+                selection.id_column = std::move(columns.front());
+              });
+  map_columns(selections, connector, "timestamp.columns.mapping",
+              [](Selection& selection, std::vector<std::string> columns) {
+                selection.time_columns = std::move(columns);
+              });
+  add_offsets(selections, offsets, remarks);
+  return selections;
+}
+
+}  // namespace rowcall::migrate
