@@ -5,7 +5,18 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import console, drivers, events, exactly_once, formats, instances, marking, sinks, tables
+from bench import (
+    console,
+    drivers,
+    events,
+    exactly_once,
+    formats,
+    instances,
+    many,
+    marking,
+    sinks,
+    tables,
+)
 from bench.rig import Rig
 from bench.rounds import Suite, compare
 from harness import Postgres, Rowcall
@@ -28,6 +39,7 @@ SUITES: dict[str, Suite] = {
 
 #: These measure something other than a rate, and print their own tables.
 REPORTS: dict[str, Callable[[Rig, Rowcall, int], None]] = {
+    "many": lambda rig, rowcall, _: many.many(rig.database, rowcall, rig.scale),
     "instances": instances.handovers,
 }
 
