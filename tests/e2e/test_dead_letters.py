@@ -179,7 +179,7 @@ def test_on_error_stop_waits_at_the_bad_row_until_it_is_mended(rowcall, db, drai
     shop.create(db)
     shop.add(db, 6, NUMBER_OR_NULL.format("n = 4"))
     rowcall.configure(shop.config(db, message=ITEM, on_error="stop", drain=drain))
-    assert "Stopped at the row with id 4" in rowcall("poll", expect=1).stderr
+    assert "Stopped at the row with ‹id 4›" in rowcall("poll", expect=1).stderr
     await_status(rowcall, state="paused", read_up_to="3", dead_letters=0)
     service = shop.start(rowcall)
     service.wait_for_log("id 4")

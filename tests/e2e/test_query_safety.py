@@ -231,7 +231,7 @@ def test_on_error_stop_marks_the_rows_before_the_bad_one(rowcall, db):
     add_jobs(db, 5)
     flow = [{"filter": "1 / (row.id - 3) ~= 0"}]
     configure(rowcall, db, {"poll": POLL, "after_row": MARK}, flow=flow, on_error="stop")
-    assert "Stopped at the row with id 3" in rowcall("poll", expect=1).stderr
+    assert "Stopped at the row with ‹id 3›" in rowcall("poll", expect=1).stderr
     assert (sent(rowcall), pending(db)) == ([1, 2], [3, 4, 5])
 
 
