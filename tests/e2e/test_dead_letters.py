@@ -182,7 +182,7 @@ def test_on_error_stop_waits_at_the_bad_row_until_it_is_mended(rowcall, db, drai
     assert "Stopped at the row with ‹id 4›" in rowcall("poll", expect=1).stderr
     await_status(rowcall, state="paused", read_up_to="3", dead_letters=0)
     service = shop.start(rowcall)
-    service.wait_for_log("id 4")
+    service.wait_for_log("Stopped at the row with ‹hidden›")
     assert rowcall.lines(shop.OUT) == [1, 2, 3]
     db.execute("UPDATE orders SET item = '4' WHERE id = 4")
     await_status(rowcall, state="idle", read_up_to="6")
