@@ -1,7 +1,7 @@
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 rowcall_library(api
-  USES core console config db format schedule state telemetry auth flow sink source engine
+  USES core console config db format schedule state telemetry auth flow sink source engine generate
   LINKS PkgConfig::microhttpd)
 target_compile_definitions(rowcall_api PRIVATE ROWCALL_VERSION="${PROJECT_VERSION}")
 

@@ -50,6 +50,7 @@ Response test_sink(const Call& call);
 Response test_source(const Call& call);
 Response get_schema(const Call& call);
 Response get_triggers(const Call& call);
+Response download_service(const Call& call);
 
 // catalogue_handlers.cpp
 Response list_tables(const Call& call);

@@ -56,6 +56,7 @@ std::span<const Route> routes() {
       {"PUT", "/settings/{section}/{name}", admin, put_entry},
       {"DELETE", "/settings/{section}/{name}", admin, remove_entry},
       {"GET", "/export", admin, export_settings},
+      {"GET", "/service", admin, download_service},
       {"GET", "/cron", viewer, next_runs},
 
       {"POST", "/drafts/databases/{name}/test", admin, test_database},

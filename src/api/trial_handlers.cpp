@@ -4,6 +4,7 @@
 #include "api/trial.hpp"
 #include "core/text.hpp"
 #include "engine/rehearsal.hpp"
+#include "generate/service.hpp"
 #include "source/events/trigger_script.hpp"
 
 namespace rowcall::api {
@@ -75,6 +76,13 @@ Response get_triggers(const Call& call) {
   const auto plan = trial.plan();
   return json_response(
       {{"sql", source::trigger_script(plan->settings, *plan->database, trial.deadline())}});
+}
+
+Response download_service(const Call& call) {
+  const Trial trial(call);
+  const generate::Service service = generate::make_service(
+      *call.site.supervisor.setup(), call.store(), "service", trial.deadline());
+  return download(generate::tar_archive(service, "service"), "application/x-tar", "service.tar");
 }
 
 }  // namespace rowcall::api

@@ -1,6 +1,8 @@
 """Settings made through the API: how they apply, keep their secrets, and are confined."""
 
+import io
 import json
+import tarfile
 
 import pytest
 import yaml
@@ -94,7 +96,10 @@ def test_secrets_are_encrypted_and_never_returned(rowcall, receiver):
     ]
     seen += [admin.get(path) for path in ["/settings/databases", "/settings/sinks", "/audit"]]
     seen.append(admin.request("GET", "/export").text)
-    assert "hook:" in seen[-1]
+    with tarfile.open(fileobj=io.BytesIO(admin.request("GET", "/service").body)) as archive:
+        files = {file.name: archive.extractfile(file).read() for file in archive if file.isfile()}
+    assert "hook:" in seen[-1] and b"hook:" in files["service/rowcall.yaml"]
+    seen.append(files)
     assert seen[0]["settings"] == {"url": f"postgresql://u@{address}/d", "password": MASK}
     assert SECRET not in str(seen) + served.service.log
     assert SECRET.encode() not in served.state_bytes()
