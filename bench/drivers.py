@@ -28,7 +28,7 @@ class Elsewhere(Rig):
     """The same rig, with rowcall reading another URL."""
 
     def __init__(self, rig: Rig, url: str) -> None:
-        super().__init__(rig.database, rig._rowcall, rig._scale)
+        super().__init__(rig.database, rig._rowcall, rig.scale)
         self._url = url
 
     def program(self, command: Sequence[object], count: int) -> Sample:

@@ -32,11 +32,11 @@ class Rig:
     def __init__(self, database: PostgresDatabase, rowcall: Rowcall, scale: float) -> None:
         self.database = database
         self._rowcall = rowcall
-        self._scale = scale
+        self.scale = scale
         self._url = database.url_for(OWNER, sslmode="disable")
 
     def scaled(self, count: int) -> int:
-        return max(1, round(count * self._scale))
+        return max(1, round(count * self.scale))
 
     def settle(self) -> None:
         """Leaves the server nothing to catch up on while it is being timed."""

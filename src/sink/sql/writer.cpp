@@ -15,6 +15,13 @@ using namespace std::chrono_literals;
 
 constexpr Duration catalogue_life = 1min;
 
+bool blames_a_row(const Error& error, const db::WriteForms& forms) {
+  return error.kind() == ErrorKind::bad_data ||
+         std::ranges::count(forms.row_errors, error.code()) > 0;
+}
+
+}  // namespace
+
 /// How hard an attempt looks for culprits. Each is tried when the one before has failed.
 enum class Care : std::uint8_t {
   none,
@@ -22,13 +29,6 @@ enum class Care : std::uint8_t {
   /// Deferred constraints are checked at once, since it was the commit that failed.
   undeferred,
 };
-
-bool blames_a_row(const Error& error, const db::WriteForms& forms) {
-  return error.kind() == ErrorKind::bad_data ||
-         std::ranges::count(forms.row_errors, error.code()) > 0;
-}
-
-}  // namespace
 
 /// One transaction, in which items are written in parts, each of which is kept or undone whole.
 class Writer::Attempt {
