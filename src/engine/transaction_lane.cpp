@@ -6,8 +6,6 @@
 
 namespace rowcall::engine {
 
-using sink::Verdict;
-
 /// Shared with the thread that commits it, which alone touches `shipments` until it is `done`.
 struct TransactionLane::Transaction {
   std::vector<Parcel*> parcels;
@@ -92,8 +90,9 @@ void TransactionLane::begin(const std::vector<Parcel*>& parcels) {
     sink::Shipment shipment{.batch = leg.remainder ? leg.remainder : parcel->batch,
                             .stream = stream};
     shipment.outcomes.reserve(leg.unconfirmed);
-    std::ranges::copy_if(leg.outcomes, std::back_inserter(shipment.outcomes),
-                         [](const auto& each) { return each.verdict == Verdict::unconfirmed; });
+    std::ranges::copy_if(leg.outcomes, std::back_inserter(shipment.outcomes), [](const auto& each) {
+      return each.verdict == sink::Verdict::unconfirmed;
+    });
     transaction->shipments.push_back(std::move(shipment));
     (parcel->retry_of ? checkpoint.letters : checkpoint.rows) +=
         transaction->imprints.emplace_back(imprints_to_send(*parcel));
@@ -117,7 +116,7 @@ std::string TransactionLane::imprints_to_send(const Parcel& parcel) const {
   }
   std::optional<std::uint32_t> last_row;
   for (const sink::Outcome& outcome : parcel.legs[leg_].outcomes) {
-    if (outcome.verdict != Verdict::unconfirmed) continue;
+    if (outcome.verdict != sink::Verdict::unconfirmed) continue;
     const Message& message = parcel.batch->messages[outcome.message];
     for (std::uint32_t record = message.first_record; record < message.end_record; ++record) {
       const std::uint32_t row = parcel.records.rows[record];
@@ -152,7 +151,7 @@ void TransactionLane::take_back(Transaction& transaction) {
         rejected += parcel.reject_row(leg_, rejection);
     }
   }
-  count(Verdict::rejected, rejected);
+  count(sink::Verdict::rejected, rejected);
   wary_ = rejected > 0;
   if (transaction.committed) {
     ++number_;
@@ -165,9 +164,9 @@ void TransactionLane::take_back(Transaction& transaction) {
 void TransactionLane::accept(Parcel& parcel, std::string imprints) {
   Parcel::Leg& leg = parcel.legs[leg_];
   for (sink::Outcome& outcome : leg.outcomes) {
-    if (outcome.verdict == Verdict::unconfirmed) outcome.verdict = Verdict::accepted;
+    if (outcome.verdict == sink::Verdict::unconfirmed) outcome.verdict = sink::Verdict::accepted;
   }
-  count(Verdict::accepted, std::exchange(leg.unconfirmed, 0));
+  count(sink::Verdict::accepted, std::exchange(leg.unconfirmed, 0));
   (parcel.retry_of ? letters_ : rows_).file(parcel.number, std::move(imprints));
 }
 
