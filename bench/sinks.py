@@ -55,10 +55,10 @@ class _Drain:
             sink, lambda: len(broker.read(topic)) if exactly_once else broker.count(topic)
         )
 
-    def rabbitmq(self, broker: RabbitMq, kind: str) -> Sample:
+    def rabbitmq(self, broker: RabbitMq, kind: str, share: int = 5, **settings: object) -> Sample:
         queue = broker.create_queue({"x-queue-type": kind})
-        sink = {"rabbitmq": {"url": broker.url, "routing_key": queue}}
-        sample = self.into(sink, lambda: broker.count(queue), 5)
+        sink = {"rabbitmq": {"url": broker.url, "routing_key": queue, **settings}}
+        sample = self.into(sink, lambda: broker.count(queue), share)
         with broker.channel() as channel:
             channel.queue_delete(queue)
         return sample
@@ -105,6 +105,10 @@ def into_every_sink(rig: Rig) -> Iterator[Comparison]:
                 ("Kafka, exactly once", lambda: drain.kafka(kafka, True)),
                 ("RabbitMQ, a classic queue", lambda: drain.rabbitmq(rabbitmq, "classic")),
                 ("RabbitMQ, a quorum queue", lambda: drain.rabbitmq(rabbitmq, "quorum")),
+                (
+                    "RabbitMQ, classic, `in_flight: 1`",
+                    lambda: drain.rabbitmq(rabbitmq, "classic", 250, in_flight=1),
+                ),
                 ("NATS JetStream", lambda: drain.nats(nats)),
                 ("NATS JetStream, `in_flight: 1`", lambda: drain.nats(nats, 25, in_flight=1)),
                 ("HTTP, to a Python server", lambda: drain.http(50)),

@@ -97,7 +97,12 @@ class KafkaExactlyOnce(Kafka):
         self.sink = self.with_settings(exactly_once=True)
 
 
-class RabbitMq(BehindAProxy):
+class Broker(BehindAProxy):
+    #: Each has a key of its own, so that many are in the air at once.
+    message = Receiver.message | {"key": "id"}
+
+
+class RabbitMq(Broker):
     def __init__(self, fixture):
         self.broker = fixture("rabbitmq")
         self.proxy = fixture("proxy")(self.broker.port)
@@ -121,7 +126,7 @@ class RabbitMq(BehindAProxy):
         self.broker.bind(self.queue, exchange)
 
 
-class Nats(BehindAProxy):
+class Nats(Broker):
     drops_repeats = True
     unfit_in_labels = "\r\n\0"
 
@@ -284,6 +289,9 @@ class File(OnDisk):
 
 
 class RotatingFile(File):
+    #: It takes the lock as a plain file does.
+    outage = None
+
     def __init__(self, fixture):
         super().__init__(fixture)
         self.sink = self.with_settings(rotate={"size": "4kB"})

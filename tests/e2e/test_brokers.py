@@ -17,7 +17,7 @@ def far(request):
 
 
 def test_a_frozen_broker_is_given_up_and_nothing_is_lost(far, outbox, rowcall):
-    outbox.send_to(far.with_settings(timeout="3s"), far.message)
+    outbox.send_to(far.with_settings(timeout="1s"), far.message)
     sent = outbox.add(numbered(0, 5, 100_000))
     running = rowcall.start()
     outbox.wait_until_read()
@@ -31,16 +31,22 @@ def test_a_frozen_broker_is_given_up_and_nothing_is_lost(far, outbox, rowcall):
     assert list(dict.fromkeys(arrival.body for arrival in far.arrived())) == sent
 
 
+@pytest.mark.xdist_group("rabbitmq")
 @pytest.mark.parametrize("when", ["connecting", "sending"])
-def test_a_stop_does_not_wait_for_a_frozen_broker(far, outbox, rowcall, when):
-    outbox.send_to(far.with_settings(timeout="1h"), far.message)
+def test_a_stop_does_not_wait_for_a_frozen_broker(request, outbox, rowcall, when):
+    # Both at once, since a stop first gives what is in flight some seconds.
+    both = {name: RECEIVERS[name](request.getfixturevalue) for name in ("rabbitmq", "nats")}
+    sinks = {name: far.with_settings(timeout="1h") for name, far in both.items()}
+    outbox.send_to_all(sinks, both["nats"].message)
     running = rowcall.start()
     if when == "sending":
         outbox.add(numbered(0, 5, 100_000))
         outbox.wait_until_read()
-    far.proxy.freeze()
+    for far in both.values():
+        far.proxy.freeze()
     outbox.add(numbered(5, 100, 100_000))
-    wait_until(lambda: far.proxy.connections and rowcall.status("outbox")["state"] != "idle")
+    wait_until(lambda: all(far.proxy.connections for far in both.values()))
+    wait_until(lambda: rowcall.status("outbox")["state"] != "idle")
     running.signal(signal.SIGTERM)
     running.wait(timeout=30)
 

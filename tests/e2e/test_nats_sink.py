@@ -6,7 +6,9 @@ from harness import Certificates, reserve_port, wait_until
 from harness.nats_operator import operator_settings
 from outbox import numbered
 
-BY_ROW = {"column": "body", "topic": "label"}
+#: Each has a key of its own, so that many are in the air at once.
+AT_ONCE = {"column": "body", "key": "id"}
+BY_ROW = AT_ONCE | {"topic": "label"}
 
 
 @pytest.fixture
@@ -112,7 +114,7 @@ def test_cut_connections_and_restarts_repeat_and_reorder_nothing(
 ):
     between = proxy(nats.port)
     dead = nats.url_for(port=reserve_port())
-    outbox.send_to(sink(nats, url=f"{dead}, {nats.url_for(port=between.port)}"))
+    outbox.send_to(sink(nats, url=f"{dead}, {nats.url_for(port=between.port)}"), AT_ONCE)
     running = rowcall.start()
     sent = []
     for fault in (between.cut, nats.restart, between.cut):

@@ -5,7 +5,9 @@ import pytest
 from harness import Certificates, wait_until
 from outbox import numbered
 
-BY_ROW = {"column": "body", "topic": "label"}
+#: Each has a key of its own, so that many are in the air at once.
+AT_ONCE = {"column": "body", "key": "id"}
+BY_ROW = AT_ONCE | {"topic": "label"}
 
 
 @pytest.fixture
@@ -87,12 +89,13 @@ def test_an_unroutable_message_pauses_until_it_has_a_queue(
     assert outbox.parked() == []
 
 
-@pytest.mark.parametrize("kind", ["classic", "quorum"])
-def test_a_full_queue_is_waited_for_and_order_is_kept(outbox, rabbitmq, rowcall, kind):
+@pytest.mark.parametrize(("kind", "per_key"), [("classic", None), ("quorum", 100)])
+def test_a_full_queue_is_waited_for_and_order_is_kept(outbox, rabbitmq, rowcall, kind, per_key):
     limits = {"x-queue-type": kind, "x-max-length": 150, "x-overflow": "reject-publish"}
     queue = rabbitmq.create_queue(limits)
-    sent = outbox.add(numbered(0, 600))
-    outbox.send_to(sink(rabbitmq, routing_key=queue, in_flight=100))
+    sent = outbox.add(numbered(0, 280))
+    window = {"in_flight_per_key": per_key} if per_key else {}
+    outbox.send_to(sink(rabbitmq, routing_key=queue, **window))
     running = rowcall.start()
     assert outbox.wait_for_error("a queue is full")["state"] != "paused"
 
@@ -105,9 +108,10 @@ def test_a_full_queue_is_waited_for_and_order_is_kept(outbox, rabbitmq, rowcall,
     wait_until(drained, 120, "the last message")
     running.terminate()
     arrived += bodies(rabbitmq, queue)
-    assert set(arrived) == set(sent)
-    # A message may pass the first that is refused, and then follows it again.
-    assert list(reversed(dict.fromkeys(reversed(arrived)))) == sent
+    if per_key:
+        # A message may pass the first that is refused, and then follows it again.
+        arrived = list(reversed(dict.fromkeys(reversed(arrived))))
+    assert arrived == sent
     assert outbox.parked() == []
 
 
@@ -152,10 +156,10 @@ def test_heartbeats_keep_an_idle_connection_and_expose_a_dead_one(
 
 
 def test_what_was_accepted_survives_a_killed_broker(outbox, rabbitmq, rowcall, queue):
-    sent = outbox.add(numbered(0, 20_000))
-    outbox.send_to(sink(rabbitmq, routing_key=queue))
+    sent = outbox.add(numbered(0, 8000))
+    outbox.send_to(sink(rabbitmq, routing_key=queue), AT_ONCE)
     running = rowcall.start()
-    wait_until(lambda: rabbitmq.count(queue) > 1500)
+    wait_until(lambda: rabbitmq.count(queue) > 500)
     rabbitmq.kill()
     rabbitmq.start()
     outbox.wait_until_read()

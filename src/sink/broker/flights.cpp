@@ -5,8 +5,19 @@
 namespace rowcall::sink::broker {
 
 void Flights::add(Flight flight) {
+  ++count_by_key_[flight.key];
   (*this)[end_++] = std::move(flight);
   ++unanswered_;
+}
+
+void Flights::pop() {
+  const auto counted = count_by_key_.find((*this)[first_++].key);
+  if (--counted->second == 0) count_by_key_.erase(counted);
+}
+
+std::size_t Flights::with_key(std::size_t key) const {
+  const auto counted = count_by_key_.find(key);
+  return counted == count_by_key_.end() ? 0 : counted->second;
 }
 
 Flight* Flights::answer(std::uint64_t number) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory_resource>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "sink/sink.hpp"
@@ -20,6 +22,8 @@ struct Flight {
   Shipment* shipment = nullptr;
   Outcome* outcome = nullptr;
   std::string_view destination;
+  /// A hash of its stream and its key.
+  std::size_t key = 0;
   std::size_t size = 0;
   /// Nothing else is in the air with it.
   bool alone = false;
@@ -49,11 +53,14 @@ class Flights {
   bool empty() const { return first_ == end_; }
   bool full() const { return end_ - first_ == ring_.size(); }
   std::size_t unanswered() const { return unanswered_; }
+  std::size_t with_key(std::size_t key) const;
 
   Flight& operator[](std::uint64_t number) { return ring_[number % ring_.size()]; }
   void add(Flight flight);
   /// Drops the first, which must be answered.
-  void pop() { ++first_; }
+  void pop();
+  /// Numbers from 1 again, for a new link. None must be in the air.
+  void restart() { first_ = end_ = 1; }
 
  private:
   /// Null unless this is its first answer.
@@ -63,6 +70,8 @@ class Flights {
   std::uint64_t first_ = 1;
   std::uint64_t end_ = 1;
   std::size_t unanswered_ = 0;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<std::size_t, std::size_t> count_by_key_{&pool_};
 };
 
 }  // namespace rowcall::sink::broker

@@ -13,9 +13,8 @@
 namespace rowcall::sink::broker {
 
 /// One connection to a broker, for one thread at a time. It waits for the broker only to ask it a
-/// question, as in `check`. What
-/// any method but `measure` throws ends the link: `bad_data` and `bad_setup` then blame some
-/// message that is unanswered.
+/// question, as in `check`. What any method but `measure` throws ends the link: `bad_data` and
+/// `bad_setup` then blame some message that is unanswered.
 class Link {
  public:
   virtual ~Link() = default;

@@ -74,9 +74,15 @@ std::vector<Setting> Options::settings(std::string url_help, std::vector<Setting
              {tls,
               {.name = "in_flight",
                .kind = Kind::integer,
-               .help = "How many messages may await the broker's answer at once. With 1, none can "
-                       "pass one that the broker refuses.",
+               .help = "How many messages may await the broker's answer at once.",
                .fallback = "1000",
+               .least = 1,
+               .most = 10'000},
+              {.name = "in_flight_per_key",
+               .kind = Kind::integer,
+               .help = "How many of those may have the same key. Above 1, a message can pass an "
+                       "earlier one of its key that the broker refuses.",
+               .fallback = "1",
                .least = 1,
                .most = 10'000},
               {.name = "timeout",
@@ -93,7 +99,7 @@ Options::Options(const Flavour& its_flavour, const Settings& settings)
       tls{settings["tls"]["ca_file"].text, settings["tls"]["cert_file"].text,
           settings["tls"]["key_file"].text},
       in_flight(settings["in_flight"].integer()),
-      in_flight_is_given(settings.has("in_flight")),
+      in_flight_per_key(settings["in_flight_per_key"].integer()),
       timeout(std::min<Duration>(settings["timeout"].duration(), std::chrono::hours(24))) {
   if (tls.certificate.empty() != tls.key.empty())
     settings["tls"].fail("A client certificate needs both `cert_file` and `key_file`.");

@@ -56,7 +56,7 @@ struct Options {
   /// For messages that name none.
   std::optional<std::string> destination;
   std::size_t in_flight;
-  bool in_flight_is_given;
+  std::size_t in_flight_per_key;
   Duration timeout;
 };
 

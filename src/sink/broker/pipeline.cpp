@@ -5,10 +5,21 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include "core/confidential.hpp"
 
 namespace rowcall::sink::broker {
+namespace {
+
+/// Two keys with one hash only wait for each other.
+std::size_t key_of(const Shipment& shipment, const Outcome& outcome) {
+  const Batch& batch = *shipment.batch;
+  return std::hash<std::string_view>()(batch.text(batch.messages[outcome.message].key)) ^
+         std::hash<std::shared_ptr<Stream>>()(shipment.stream);
+}
+
+}  // namespace
 
 using namespace std::chrono_literals;
 
@@ -71,15 +82,27 @@ void Pipeline::connect() {
 
 void Pipeline::feed() {
   if (flights_.empty()) moved_at_ = now();
-  while (!waiting_.empty()) {
-    Job& job = waiting_.front();
-    while (job.taken < job.shipment->outcomes.size() && !job.shipment->stream->halted) {
-      if (!offer(job)) return;
-      ++job.taken;
+  // A stream that waits for one of its keys holds up no other.
+  std::unordered_set<const Stream*> held;
+  for (auto job = waiting_.begin(); job != waiting_.end();) {
+    const Stream* stream = job->shipment->stream.get();
+    const Offer result = held.contains(stream) ? Offer::key_is_busy : feed(*job);
+    if (result == Offer::link_is_busy) return;
+    if (result == Offer::key_is_busy) {
+      held.insert(stream);
+      ++job;
+    } else {
+      sent_.push_back(std::move(*job));
+      job = waiting_.erase(job);
     }
-    sent_.push_back(std::move(job));
-    waiting_.pop_front();
   }
+}
+
+Pipeline::Offer Pipeline::feed(Job& job) {
+  for (; job.taken < job.shipment->outcomes.size() && !job.shipment->stream->halted; ++job.taken) {
+    if (const Offer result = offer(job); result != Offer::taken) return result;
+  }
+  return Offer::taken;
 }
 
 Outgoing Pipeline::next_of(const Job& job) const {
@@ -92,29 +115,33 @@ Outgoing Pipeline::next_of(const Job& job) const {
                           options_.flavour.destination_setting));
 }
 
-bool Pipeline::offer(Job& job) {
-  if (flights_.full() || (!flights_.empty() && flights_[flights_.first()].alone)) return false;
+Pipeline::Offer Pipeline::offer(Job& job) {
+  if (flights_.full() || (!flights_.empty() && flights_[flights_.first()].alone))
+    return Offer::link_is_busy;
   Shipment& shipment = *job.shipment;
   Flight flight{.shipment = &shipment, .outcome = &shipment.outcomes[job.taken]};
+  // Only so can no message pass an earlier one of its key that the broker refuses unannounced.
+  flight.key = key_of(shipment, *flight.outcome);
+  if (flights_.with_key(flight.key) >= options_.in_flight_per_key) return Offer::key_is_busy;
   try {
     const Outgoing outgoing = next_of(job);
     flight.destination = outgoing.destination;
     flight.size = link_->measure(outgoing);
   } catch (const Error& error) {
-    if (!flights_.empty()) return false;  // Verdicts are given in order.
+    if (!flights_.empty()) return Offer::link_is_busy;  // Verdicts are given in order.
     if (error.kind() == ErrorKind::bad_data)
       shipment.reject(*flight.outcome, error.what());
     else
       shipment.fail(error);
-    return true;
+    return Offer::taken;
   }
   flight.alone = caution_.sends_alone(flight.destination, flight.size);
-  if ((flight.alone && !flights_.empty()) || !link_->has_room()) return false;
+  if ((flight.alone && !flights_.empty()) || !link_->has_room()) return Offer::link_is_busy;
   const std::uint64_t number = flights_.end();
   flights_.add(std::move(flight));
   job.flights_end = flights_.end();
   link_->publish(next_of(job), number);
-  return true;
+  return Offer::taken;
 }
 
 void Pipeline::settle() {
@@ -187,7 +214,7 @@ void Pipeline::lose_link(const Error& error) {
   for (auto* jobs : {&sent_, &waiting_}) {
     for (Job& job : *jobs) job.flights_end = 0;
   }
-  flights_ = Flights(options_.in_flight);
+  flights_.restart();
   caution_ = {};
   wants_room_ = false;
 }

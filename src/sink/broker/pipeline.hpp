@@ -8,8 +8,8 @@
 
 namespace rowcall::sink::broker {
 
-/// Publishes the shipments of all sources over one link, in the order of their coming and without
-/// waiting for each answer, and turns the answers into verdicts. For one thread.
+/// Publishes the shipments of all sources over one link, each stream in order, and turns the
+/// answers into verdicts. A message waits for no answer but those of its own key. For one thread.
 class Pipeline {
  public:
   explicit Pipeline(std::shared_ptr<const Broker> broker);
@@ -32,10 +32,14 @@ class Pipeline {
     std::uint64_t flights_end = 0;
   };
 
+  enum class Offer : std::uint8_t { taken, key_is_busy, link_is_busy };
+
   void connect();
   void feed();
-  /// Whether the job's next message was taken.
-  bool offer(Job& job);
+  /// Gives `taken` once the job has nothing more to send.
+  Offer feed(Job& job);
+  /// Publishes or rejects the job's next message, unless that must wait.
+  Offer offer(Job& job);
   Outgoing next_of(const Job& job) const;
   void settle();
   void settle(Flight& flight);

@@ -57,18 +57,17 @@ void check_header(std::string_view name, std::string_view value) {
   }
 }
 
-std::optional<Stored> stored_at(std::string_view reply) {
+std::optional<std::int64_t> stored_at(std::string_view reply) {
   // An error comes first, before the stream. This runs for each message, so it parses no JSON.
   constexpr std::string_view start = R"({"stream":")";
   constexpr std::string_view label = R"("seq":)";
   if (!reply.starts_with(start)) return std::nullopt;
-  reply.remove_prefix(start.size());
-  Stored stored{.stream = reply.substr(0, reply.find('"'))};
   const std::string_view digits = reply.substr(std::min(reply.find(label), reply.size()));
   if (digits.empty()) return std::nullopt;
-  std::from_chars(digits.begin() + label.size(), digits.end(), stored.number);
+  std::int64_t number = 0;
+  std::from_chars(digits.begin() + label.size(), digits.end(), number);
   // A cluster says 0 of a duplicate whose original it may yet fail to store.
-  return stored.number > 0 ? std::optional(stored) : std::nullopt;
+  return number > 0 ? std::optional(number) : std::nullopt;
 }
 
 std::string field_of(std::string_view reply, const std::vector<std::string>& path) {

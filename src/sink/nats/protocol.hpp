@@ -23,13 +23,8 @@ bool is_subject(std::string_view subject);
 /// Throws `bad_setup` for a name, and `bad_data` for a value, that would not arrive as it is.
 void check_header(std::string_view name, std::string_view value);
 
-struct Stored {
-  std::string_view stream;
-  std::int64_t number = 0;
-};
-
-/// Where the message is, if `reply` acknowledges it as stored, now or before.
-std::optional<Stored> stored_at(std::string_view reply);
+/// The message's number in its stream, if `reply` acknowledges it as stored, now or before.
+std::optional<std::int64_t> stored_at(std::string_view reply);
 
 /// The text of what `path` leads to in `reply`, or nothing.
 std::string field_of(std::string_view reply, const std::vector<std::string>& path);

@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include <array>
-#include <set>
 
 #include "core/confidential.hpp"
 #include "core/json_text.hpp"
@@ -45,8 +44,7 @@ class StreamLink final : public broker::Link {
  public:
   StreamLink(const broker::Options& options, const broker::Server& server, const Login& login)
       : connection_(options, server, login),
-        largest_(natsConnection_GetMaxPayload(connection_.get())),
-        adapts_(!options.in_flight_is_given) {
+        largest_(natsConnection_GetMaxPayload(connection_.get())) {
     watch(connection_.socket());
     natsInbox* inbox = nullptr;
     connection_.require(natsInbox_Create(&inbox));
@@ -109,7 +107,6 @@ class StreamLink final : public broker::Link {
   }
 
   bool has_room() override {
-    if (awaits_answer_ && (one_at_a_time_ || !new_streams_.empty())) return false;
     if (natsConnection_Buffered(connection_.get()) < most_buffered_bytes) return true;
     was_full_ = write_some();
     return !was_full_;
@@ -132,7 +129,6 @@ class StreamLink final : public broker::Link {
     add(deduplication_header, DeduplicationId(outgoing).view());
     for_each_header(outgoing.batch, outgoing.message, Protocol::nats, std::cref(add));
     connection_.require(natsConnection_PublishMsg(connection_.get(), message));
-    awaits_answer_ = true;
   }
 
   bool flush() override {
@@ -144,16 +140,12 @@ class StreamLink final : public broker::Link {
     read_replies([&](std::string_view token, std::string_view reply) {
       const std::uint64_t number = parse_number<std::uint64_t>(token).value_or(0);
       // What is neither comes from some other subscriber of the subject.
-      if (const auto stored = stored_at(reply)) {
-        flights.accept(number, stored->number);
-        if (adapts_ && !streams_.contains(stored->stream))
-          new_streams_.push_back(*streams_.emplace(stored->stream).first);
+      if (const auto sequence = stored_at(reply)) {
+        flights.accept(number, *sequence);
       } else if (const auto refusal = refusal_in(reply, connection_.label())) {
         flights.refuse(number, *refusal);
       }
     });
-    awaits_answer_ = flights.unanswered() > 0;
-    if (!awaits_answer_) learn_about_streams();
   }
 
  private:
@@ -200,24 +192,8 @@ class StreamLink final : public broker::Link {
     return answer;
   }
 
-  /// A stream that discards what is new may refuse one message and store the next. It would drop
-  /// that one's repeat too, so the order could not be mended.
-  void learn_about_streams() {
-    for (; !new_streams_.empty(); new_streams_.pop_back()) {
-      try {
-        const auto answer = ask("$JS.API.STREAM.INFO." + new_streams_.back(), "",
-                                Deadline().within(std::chrono::seconds(5)));
-        if (answer && field_of(*answer, {"config", "discard"}) == "new") one_at_a_time_ = true;
-      } catch (const Error& error) {
-        if (error.code() != "timeout") throw;
-        one_at_a_time_ = true;
-      }
-    }
-  }
-
   Connection connection_;
   std::size_t largest_;
-  bool adapts_;
   /// Ends in a dot.
   std::string inbox_;
   Owned<natsSubscription> replies_{nullptr, natsSubscription_Destroy};
@@ -225,11 +201,7 @@ class StreamLink final : public broker::Link {
   std::string name_;
   std::string value_;
   bool was_full_ = false;
-  bool awaits_answer_ = false;
   int questions_ = 0;
-  std::set<std::string, std::less<>> streams_;
-  std::vector<std::string> new_streams_;
-  bool one_at_a_time_ = false;
 };
 
 }  // namespace

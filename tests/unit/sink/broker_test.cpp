@@ -35,6 +35,14 @@ class ScriptedLink final : public broker::Link {
   Script& script_;
 };
 
+/// Each message's key is its body's first letter.
+std::shared_ptr<Batch> keyed(const Texts& bodies) {
+  auto batch = batch_of(bodies);
+  for (Message& message : batch->messages)
+    message.key = {message.body.begin, message.body.begin + 1};
+  return batch;
+}
+
 /// Works a Pipeline step by step. Message 1 has been accepted, so the next of its size go together.
 class Pipelined : public ::testing::Test, public Sink {
  protected:
@@ -47,7 +55,7 @@ class Pipelined : public ::testing::Test, public Sink {
     pipeline.emplace(std::make_shared<broker::Broker>(broker::Broker{
         options,
         [this](const auto&, const auto&) { return std::make_unique<ScriptedLink>(script); }}));
-    const Sent first(*this, batch_of({"0"}));
+    const Sent first(*this, keyed({"00"}));
     connect();
     accept({1});
   }
@@ -79,7 +87,7 @@ class Pipelined : public ::testing::Test, public Sink {
 };
 
 TEST_F(Pipelined, KeepsItsWindowFullAndTakesAnswersInAnyOrder) {
-  const Sent sent(*this, batch_of({"a", "b", "c", "d", "e", "f"}));
+  const Sent sent(*this, keyed({"a", "b", "c", "d", "e", "f"}));
   EXPECT_THAT(step(), ElementsAre("a", "b", "c", "d"));
   EXPECT_THAT(accept({3, 99, 1}), ElementsAre());
   EXPECT_THAT(accept({2}), ElementsAre("e", "f"));
@@ -88,8 +96,8 @@ TEST_F(Pipelined, KeepsItsWindowFullAndTakesAnswersInAnyOrder) {
 }
 
 TEST_F(Pipelined, WhatPassedARefusedMessageFollowsItAgainOneAtATime) {
-  const Sent refused(*this, batch_of({"a", "b", "c"}));
-  const Sent other(*this, batch_of({"x"}));
+  const Sent refused(*this, keyed({"a", "b", "c"}));
+  const Sent other(*this, keyed({"x"}));
   step();
   accept({4, 5, 2});
   step([&](broker::Flights& flights) {
@@ -99,13 +107,33 @@ TEST_F(Pipelined, WhatPassedARefusedMessageFollowsItAgainOneAtATime) {
   EXPECT_EQ(refused.verdicts() + other.verdicts(), "auua");
   EXPECT_EQ(refused.error_kind(), ErrorKind::transient);
 
-  const Sent again(*this, batch_of({"b", "c"}));
+  const Sent again(*this, keyed({"b", "c"}));
   EXPECT_THAT(step(), ElementsAre("b"));
   EXPECT_THAT(accept({6}), ElementsAre("c"));
 }
 
+TEST_F(Pipelined, NothingPassesARefusedMessageOfItsKey) {
+  const Sent sent(*this, keyed({"a1", "b1", "a2", "b2"}));
+  EXPECT_THAT(step(), ElementsAre("a1", "b1"));
+  EXPECT_THAT(accept({2}), ElementsAre("a2"));
+  EXPECT_THAT(step([&](broker::Flights& flights) { flights.refuse(3, full); }), ElementsAre());
+  accept({4});
+  EXPECT_EQ(sent.verdicts(), "auuu");
+}
+
+TEST_F(Pipelined, ABusyKeyHoldsUpItsOwnStreamAndNoOther) {
+  const auto stream = std::make_shared<Stream>();
+  const Sent first(*this, keyed({"a1", "a2"}), stream);
+  const Sent second(*this, keyed({"b1"}), stream);
+  const Sent other(*this, keyed({"a9"}));
+  EXPECT_THAT(step(), ElementsAre("a1", "a9"));
+  EXPECT_THAT(accept({2, 3}), ElementsAre("a2", "b1"));
+  accept({4, 5});
+  EXPECT_EQ(first.verdicts() + second.verdicts() + other.verdicts(), "aaaa");
+}
+
 TEST_F(Pipelined, ALargerMessageFliesAloneAndSoTakesTheBlameAlone) {
-  const Sent sent(*this, batch_of({"a", "large", "b"}));
+  const Sent sent(*this, keyed({"a", "large", "b"}));
   EXPECT_THAT(step(), ElementsAre("a"));
   EXPECT_THAT(accept({2}), ElementsAre("large"));
   step([](broker::Flights&) { throw Error(ErrorKind::bad_data, "Too large."); });
@@ -115,7 +143,7 @@ TEST_F(Pipelined, ALargerMessageFliesAloneAndSoTakesTheBlameAlone) {
 }
 
 TEST_F(Pipelined, NoneIsRejectedWhereSeveralCouldBeToBlame) {
-  const Sent sent(*this, batch_of({"a", "b", "c"}));
+  const Sent sent(*this, keyed({"a", "b", "c"}));
   step();
   step([](broker::Flights& flights) {
     flights.accept(2);
@@ -126,7 +154,7 @@ TEST_F(Pipelined, NoneIsRejectedWhereSeveralCouldBeToBlame) {
 }
 
 TEST_F(Pipelined, AnUnfitMessageIsRejectedInItsTurn) {
-  const Sent sent(*this, batch_of({"a", "!", "b"}), stream_that_halts_on_rejection());
+  const Sent sent(*this, keyed({"a", "!", "b"}), stream_that_halts_on_rejection());
   EXPECT_THAT(step(), ElementsAre("a"));
   EXPECT_THAT(accept({2}), ElementsAre());
   EXPECT_EQ(sent.verdicts(), "aru");
@@ -134,8 +162,8 @@ TEST_F(Pipelined, AnUnfitMessageIsRejectedInItsTurn) {
 
 TEST_F(Pipelined, AHaltSendsNoMoreButAwaitsWhatIsInTheAir) {
   const auto stream = std::make_shared<Stream>();
-  const Sent begun(*this, batch_of({"a", "b", "c", "d", "e"}), stream);
-  const Sent queued(*this, batch_of({"f"}), stream);
+  const Sent begun(*this, keyed({"a", "b", "c", "d", "e"}), stream);
+  const Sent queued(*this, keyed({"f"}), stream);
   step();
   stream->halted = true;
   EXPECT_THAT(accept({2, 3}), ElementsAre());
@@ -146,10 +174,10 @@ TEST_F(Pipelined, AHaltSendsNoMoreButAwaitsWhatIsInTheAir) {
 }
 
 TEST_F(Pipelined, WhenDestroyedHandsBackEverything) {
-  const Sent begun(*this, batch_of({"a", "b"}));
+  const Sent begun(*this, keyed({"a", "b"}));
   step();
   accept({2});
-  const Sent queued(*this, batch_of({"c"}));
+  const Sent queued(*this, keyed({"c"}));
   pipeline.reset();
   EXPECT_EQ(begun.verdicts() + queued.verdicts(), "auu");
 }
