@@ -29,17 +29,14 @@ std::string Response::member(const std::string& name) const {
 }
 
 std::optional<ErrorKind> sort_status(int status) {
-  constexpr std::array wrong_setup{401, 403, 404, 405, 407, 410, 415};
+  constexpr std::array wrong_setup{401, 402, 403, 404, 405, 407, 410, 415, 421, 426};
   if (status >= 200 && status < 300) return std::nullopt;
-  if (status == 408 || status == 429 || status >= 500) return ErrorKind::transient;
+  if (status == 408 || status == 425 || status == 429 || status >= 500) return ErrorKind::transient;
   if (status < 400 || std::ranges::count(wrong_setup, status) > 0) return ErrorKind::bad_setup;
   return ErrorKind::bad_data;
 }
 
 std::string percent_encoded(std::string_view text) {
-  // As they are, these two would name a folder in the path.
-  if (text == ".") return "%2E";
-  if (text == "..") return "%2E%2E";
   if (text.empty()) return {};
   const CurlText encoded(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())),
                          curl_free);

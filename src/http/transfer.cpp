@@ -13,6 +13,7 @@ namespace {
 std::string_view advice_for(int status) {
   if (status < 400) return " Redirects are not followed: give the final URL.";
   if (status == 401 || status == 403 || status == 407) return " Check the credentials.";
+  if (status == 402) return " Check the account.";
   if (status == 415) return " It does not take this content type. Check the format.";
   return " Check the URL and the method.";
 }
@@ -38,8 +39,13 @@ void hide(std::string& text, std::string_view secret) {
 std::optional<Error> Transfer::refusal(const Request& request) {
   if (!origin_of(request.url))
     return Error(ErrorKind::bad_data, "The URL is not a valid http or https URL.");
-  for (const Header& header : request.headers)
-    if (const auto problem = header_problem(header)) return Error(ErrorKind::bad_data, *problem);
+  for (const Header& header : request.headers) {
+    const auto problem = header_problem(header);
+    if (!problem) continue;
+    // Only the value comes from a row.
+    return Error(header_problem({header.name, ""}) ? ErrorKind::bad_setup : ErrorKind::bad_data,
+                 *problem);
+  }
   return std::nullopt;
 }
 

@@ -21,9 +21,17 @@ std::string UrlPattern::fill(const std::function<Value(std::size_t)>& value_of) 
   std::string url = text_.pieces.front();
   for (std::size_t i = 0; i < names().size(); ++i) {
     const Value value = value_of(i);
-    if (value.is_null() || (value.text.empty() && url.find('?') == std::string::npos)) {
+    const bool is_in_path = url.find('?') == std::string::npos;
+    if (value.is_null() || (is_in_path && value.text.empty())) {
       throw Error(ErrorKind::bad_data, fmt::format("The URL needs '{}', which is {}.", names()[i],
                                                    value.is_null() ? "NULL" : "empty"));
+    }
+    // Servers resolve these even when they are percent-encoded.
+    if (is_in_path && (value.text == "." || value.text == "..")) {
+      throw Error(ErrorKind::bad_data,
+                  fmt::format("The URL's path needs '{}', which is only dots, and so would lead to "
+                              "another place.",
+                              names()[i]));
     }
     url += percent_encoded(value.text);
     url += text_.pieces[i + 1];

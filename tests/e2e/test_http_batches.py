@@ -126,10 +126,18 @@ def test_row_text_in_a_url_stays_text(rowcall, sqlite, receiver, fill):
     rowcall("poll", expect=1)
     assert [request.path for request in receiver.requests] == [
         "/rows/a%2F..%2Fb%3Fc%3D1%23d%20%C3%A9%0D%0A?to=to%20a1",
-        "/rows/%2E%2E?to=to%20a2",
         "/rows/s?to=to%20a4",
     ]
+    assert "only dots" in parked(rowcall)["id 2"]
     assert "empty" in parked(rowcall)["id 3"]
+
+
+@pytest.mark.parametrize("name", ["Host", "two words"])
+def test_a_header_that_http_cannot_name_parks_nothing(rowcall, sqlite, receiver, fill, name):
+    fill(2)
+    configure(rowcall, sqlite.url, http(receiver, "/"), {"headers": {name: "account"}})
+    assert "header" in said(rowcall, "poll", 1)
+    assert (receiver.requests, parked(rowcall)) == ([], {})
 
 
 @pytest.mark.parametrize("url", ["http://{key}.localhost:%d/", "http://localhost:%d/{id}"])

@@ -66,16 +66,15 @@ Client client_with(const std::string& yaml = "timeout: 60s") {
 
 TEST(Http, SortsStatuses) {
   for (const int status : {200, 204, 299}) EXPECT_EQ(sort_status(status), std::nullopt);
-  for (const int status : {408, 429, 500, 503})
+  for (const int status : {408, 425, 429, 500, 503})
     EXPECT_EQ(sort_status(status), ErrorKind::transient);
-  for (const int status : {301, 307, 401, 403, 404, 405, 407, 410, 415})
+  for (const int status : {301, 307, 401, 402, 403, 404, 405, 407, 410, 415, 421, 426})
     EXPECT_EQ(sort_status(status), ErrorKind::bad_setup);
   for (const int status : {400, 409, 413, 422}) EXPECT_EQ(sort_status(status), ErrorKind::bad_data);
 }
 
 TEST(Http, RowTextStaysText) {
   EXPECT_EQ(percent_encoded("a/b?c=d&e#é %"), "a%2Fb%3Fc%3Dd%26e%23%C3%A9%20%25");
-  EXPECT_EQ(percent_encoded(".."), "%2E%2E");
   EXPECT_EQ(percent_encoded(std::string(1, '\0')), "%00");
   EXPECT_EQ(header_problem({"X-Name", "Zoë\tB"}), std::nullopt);
   for (const Header& header : std::vector<Header>{{"X", "a\r\nY: b"},
