@@ -168,6 +168,8 @@ class LineSink final : public Sink {
     }
     append_lines(file, lines.first(count), {begin, end});
     for (const Line& line : lines.first(count)) line.outcome->verdict = Verdict::accepted;
+    // If the period ended during the write, the file's time no longer shows that it is old.
+    if (begin > 0 && rotation_.is_old(status)) rotation_.retire(file);
     return count;
   }
 
