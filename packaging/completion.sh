@@ -26,7 +26,7 @@ _rowcall() {
   elif [[ $help == *Subcommands:* ]]; then
     choices=$(sed -nE '/^Subcommands:/,$s/^  ([a-z][a-z-]*) .*/\1/p' <<<"$help")
   elif [[ $help == *$'\n  source '* ]]; then
-    choices=$("$1" status "${config[@]}" --json 2>/dev/null | sed -nE 's/^ {6}"name": "(.*)",$/\1/p')
+    choices=$("$1" status "${config[@]}" 2>/dev/null | sed -nE 's/^([^ ].*): [a-z]+, .*/\1/p')
   fi
 
   # Not compgen -W, which would expand what a source's name holds.
