@@ -4,8 +4,33 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/time_text.hpp"
 
 namespace rowcall::source {
+namespace {
+
+/// Spells a time that has a zone's offset as a column of this type does, since few databases read
+/// one. As in PostgreSQL, the offset counts only if the column has a zone.
+std::string without_zone_offset(std::string_view text, Type type) {
+  constexpr std::size_t date_length = 10;
+  constexpr std::size_t whole_length = 19;
+  const std::size_t sign = text.find_first_of("+-", whole_length);
+  const bool is_moment =
+      type == Type::date || type == Type::timestamp || type == Type::zoned_timestamp;
+  if (!is_moment || sign == text.npos) return std::string(text);
+  std::string whole(text.substr(0, whole_length));
+  const auto instant = parse_time(whole + std::string(text.substr(sign)));
+  if (!instant) return std::string(text);
+  if (type == Type::date) return whole.substr(0, date_length);
+  // It may have more digits than a Time.
+  const std::string fraction(text.substr(whole_length, sign - whole_length));
+  if (type == Type::zoned_timestamp)
+    return time_text(*instant).substr(0, whole_length) + fraction + 'Z';
+  whole[date_length] = 'T';
+  return whole + fraction;
+}
+
+}  // namespace
 
 Setting table_setting() {
   using enum Setting::Kind;
@@ -98,7 +123,7 @@ Tuple parse_place(const std::vector<std::string>& texts, const Layout& layout) {
     // Anything else is left for the database to read in the column's own type.
     const bool is_number = must_count || (column.type == Type::null && parse_number<double>(part));
     const Type number = is_whole ? Type::integer : Type::floating;
-    place.push_back({is_number ? number : Type::text, std::string(part)});
+    place.push_back({is_number ? number : Type::text, without_zone_offset(part, column.type)});
   }
   return place;
 }
