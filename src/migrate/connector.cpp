@@ -55,11 +55,24 @@ std::string_view checked_text(std::string_view text, const std::string& file) {
   return text;
 }
 
+nlohmann::json parse_json(std::string_view text, const std::string& file) {
+  try {
+    return nlohmann::json::parse(text, nullptr, true, true);
+  } catch (const nlohmann::json::parse_error& error) {
+    // Its own message would quote the text, which may be a password.
+    const auto line = std::ranges::count(text.substr(0, error.byte - 1), '\n') + 1;
+    config::fail_at(file, static_cast<int>(line), "This is not valid JSON.");
+  } catch (const nlohmann::json::out_of_range&) {
+    throw UsageError(file + ": A number is too large.");
+  }
+}
+
 Connector Connector::parse(std::string_view text, const std::string& file) {
   Connector connector;
   connector.file_ = file;
   text = checked_text(text, file);
-  const bool is_json = trim(text).starts_with('{') || trim(text).starts_with('[');
+  // No property starts with a comment's slash, or with the fence of a pasted snippet.
+  const bool is_json = trim(text).find_first_of("{[/`") == 0;
   is_json ? connector.read_json(text) : connector.read_properties(text);
   return connector;
 }
@@ -98,16 +111,7 @@ void Connector::read_properties(std::string_view text) {
 }
 
 void Connector::read_json(std::string_view text) {
-  nlohmann::json json;
-  try {
-    json = nlohmann::json::parse(text, nullptr, true, true);
-  } catch (const nlohmann::json::parse_error& error) {
-    // Its own message would quote the text, which may be a password.
-    const auto line = std::ranges::count(text.substr(0, error.byte - 1), '\n') + 1;
-    config::fail_at(file_, static_cast<int>(line), "This is not valid JSON.");
-  } catch (const nlohmann::json::out_of_range&) {
-    throw UsageError(file_ + ": A number is too large.");
-  }
+  const nlohmann::json json = parse_json(text, file_);
   if (!json.is_object())
     throw UsageError(file_ + ": The file must hold one connector, as an object.");
   const nlohmann::json& config = json.contains("config") ? json["config"] : json;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <map>
 #include <optional>
 #include <set>
@@ -42,5 +44,7 @@ class Connector {
 
 /// `text` less a byte order mark. Throws UsageError unless it is UTF-8.
 std::string_view checked_text(std::string_view text, const std::string& file);
+/// Allows comments. Throws UsageError, which names the line and quotes nothing.
+nlohmann::json parse_json(std::string_view text, const std::string& file);
 
 }  // namespace rowcall::migrate

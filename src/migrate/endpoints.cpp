@@ -86,7 +86,8 @@ void describe_keys(Connector& connector, const Transforms& transforms, Remarks& 
   if (transforms.key().empty()) {
     remarks.differences.add(
         "Each message has its row's primary key as its key, where it had none. So a row's changes "
-        "stay in one partition, and a compacted topic keeps the last.");
+        "stay in one partition, and a compacted topic keeps the last. With no primary key, as "
+        "with most queries, the key is the source's name, and all go to one partition.");
   } else if (!transforms.key_is_bare() || !converter.ends_with(".StringConverter")) {
     remarks.differences.add(
         "A key is its field's plain text, or a JSON array of several fields, not what "
@@ -183,8 +184,7 @@ config::Json message_of(Connector& connector, const Transforms& transforms, Rema
     message["key"].push_back(config::without_variables(field));
   remarks.differences.add(
       "Columns of types that the connector left out, such as arrays, are sent too. Each message "
-      "has "
-      "the header rowcall-id.");
+      "has the header rowcall-id.");
   return message;
 }
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <sstream>
 
 #include "config/document.hpp"
 #include "core/error.hpp"
@@ -71,9 +72,15 @@ class OffsetReader {
 /// `["name", {partition}]`, some separator, and the value or `null`.
 void read_dumped_line(std::string_view line, const std::string& connector, const Settings& at,
                       OffsetReader& reader) {
-  const std::size_t end = line.rfind(']') + 1;
-  const auto key = nlohmann::json::parse(line.substr(0, end), nullptr, false);
-  const std::size_t brace = line.find('{', end);
+  // Other connectors' values may hold anything, so the key is read from the left.
+  std::istringstream stream{std::string(line)};
+  nlohmann::json key;
+  try {
+    stream >> key;
+  } catch (const nlohmann::json::exception&) {
+    key = nullptr;
+  }
+  const std::size_t brace = line.find('{', static_cast<std::size_t>(stream.tellg()));
   const auto value = brace == std::string_view::npos
                          ? nlohmann::json()
                          : nlohmann::json::parse(line.substr(brace), nullptr, false);
@@ -109,7 +116,8 @@ Offsets read_offsets(std::string_view text, const std::string& file, const std::
   }
   text = checked_text(text, file);
   OffsetReader reader;
-  const auto whole = nlohmann::json::parse(text, nullptr, false);
+  const bool is_json = trim(text).find_first_of("{/") == 0;
+  const nlohmann::json whole = is_json ? parse_json(text, file) : nlohmann::json();
   if (whole.contains("offsets")) {
     for (const nlohmann::json& entry : whole["offsets"]) {
       const Settings at{.place = file};

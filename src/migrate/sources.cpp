@@ -16,6 +16,10 @@ using config::without_variables;
 /// Stands for several time columns, and is taken out of the messages.
 constexpr std::string_view coalesced_column = "rowcall_time";
 constexpr std::int64_t usual_late_window_ms = 300'000;
+/// A connector takes as long as a whole table needs, and a query source only its `timeout`.
+constexpr std::int64_t bulk_timeout_ms = 3'600'000;
+/// Stands for a pattern's table while a RegexRouter works, which may expect a word there.
+constexpr std::string_view any_table = "rowcalltable";
 
 std::string milliseconds_text(std::int64_t milliseconds) {
   return duration_text(
@@ -46,18 +50,23 @@ class SourceMaker {
   bool has_query() const { return !query_.empty(); }
 
   Json make(const Selection& selection) {
-    Json source{
-        {"database", "database"},
-        {"every", milliseconds_text(connector_.take_number("poll.interval.ms").value_or(5000))}};
+    const std::int64_t interval = connector_.take_number("poll.interval.ms").value_or(5000);
+    Json source{{"database", "database"}, {"every", milliseconds_text(interval)}};
     std::string script;
     if (mode_.text == "bulk") {
-      source["query"] = {{"poll", whole_select(selection)}};
+      source["query"] = {{"poll", whole_select(selection)},
+                         {"timeout", milliseconds_text(std::max(interval, bulk_timeout_ms))}};
     } else {
       source["table"] = table(selection, script);
     }
     script += transforms_.script();
     if (!script.empty())
       source["flow"] = {{{"script", without_variables(script + "return row\n")}}};
+    if (!script.empty() && message_.contains("avro")) {
+      remarks_.to_do.add(
+          "After a script, Avro's fields lose their types. Write it as a 'map' of the columns, "
+          "which keeps them.");
+    }
     source["message"] = message_;
     source["message"]["topic_name"] = topic(selection);
     source["to"] = "kafka";
@@ -84,9 +93,28 @@ class SourceMaker {
     mode_.fail(fmt::format("With {}, list the tables in 'table.whitelist'.", why));
   }
 
+  bool is_on(std::string_view database) const {
+    return connector_.peek("connection.url").starts_with(fmt::format("jdbc:{}:", database));
+  }
+
+  /// A name in SQL, quoted where the connector quoted it: `user` is a function, and `Orders` is not
+  /// `orders`.
+  std::string sql_name(std::string_view name) const {
+    if (equal_ignoring_case(connector_.peek("quote.sql.identifiers"), "never") ||
+        equal_ignoring_case(connector_.peek("sql.quote.identifiers"), "false")) {
+      return without_variables(name);
+    }
+    const char quote = is_on("mysql") || is_on("mariadb") ? '`' : '"';
+    std::string sql(1, quote);
+    for (const char byte : name)
+      sql +=
+          byte == '.' ? std::string{quote, '.', quote} : std::string(byte == quote ? 2 : 1, byte);
+    return without_variables(sql + quote);
+  }
+
   std::string select(const Selection& selection) {
     return has_query() ? with_our_variables(query_, remarks_)
-                       : "SELECT * FROM " + without_variables(selection.name);
+                       : "SELECT * FROM " + sql_name(selection.name);
   }
 
   std::string whole_select(const Selection& selection) {
@@ -102,10 +130,11 @@ class SourceMaker {
       mode_.fail(fmt::format("The mode {} needs 'timestamp.column.name'.", mode_.text));
     if (by_time() && selection.time_columns.size() > 1) {
       need_a_name(selection, "several timestamp columns");
+      std::vector<std::string> columns = selection.time_columns;
+      for (std::string& column : columns) column = sql_name(column);
       table["select"] = fmt::format(
-          "SELECT t.*, COALESCE({}) AS {} FROM {} t",
-          without_variables(join(selection.time_columns, ", ")), coalesced_column,
-          has_query() ? '(' + select(selection) + ')' : without_variables(selection.name));
+          "SELECT t.*, COALESCE({}) AS {} FROM {} t", join(columns, ", "), coalesced_column,
+          has_query() ? '(' + select(selection) + ')' : sql_name(selection.name));
       watermark.push_back(coalesced_column);
       script = fmt::format("row.{} = nil\n", coalesced_column);
     } else {
@@ -133,12 +162,14 @@ class SourceMaker {
     }
     table[selection.is_pattern() ? "pattern" : "name"] = without_variables(selection.name);
     const auto interval = connector_.take_number("table.poll.interval.ms");
-    connector_.take("table.types");
+    const bool has_types = connector_.take("table.types").given;
     if (!selection.is_pattern()) return;
+    if (has_types) remarks_.not_carried.add("table.types: a pattern matches every type.");
     if (!selection.excluded.empty()) table["exclude"] = typed_list(selection.excluded);
     if (interval) table["find_every"] = milliseconds_text(std::max<std::int64_t>(*interval, 100));
     remarks_.differences.add(
-        "A pattern ignores letter case, and matches views too. 'rowcall check' lists its tables.");
+        "A pattern ignores letter case, and matches views and partitioned tables too, whose rows "
+        "would be sent twice. 'rowcall check' lists its tables.");
   }
 
   std::string id_column(const Selection& selection) {
@@ -173,9 +204,13 @@ class SourceMaker {
     if (!offset.id && first_id > -1) offset.id = first_id;
 
     std::vector<std::string> after;
-    // PostgreSQL heeds the zone's offset just where the column has a zone.
-    const bool is_postgres = connector_.peek("connection.url").starts_with("jdbc:postgresql:");
-    if (by_time() && offset.time) after.push_back(offset.time->text(zone, is_postgres));
+    // The zone's offset counts just where the column has a zone. SQLite's columns have none.
+    if (by_time() && offset.time) after.push_back(offset.time->text(zone, !is_on("sqlite")));
+    if (by_time() && offset.time && (is_on("mysql") || is_on("mariadb"))) {
+      remarks_.to_do.add(
+          "The connector took a TIMESTAMP for a time in db.timezone, or else UTC. If the server "
+          "has another zone, write that one's offset after each time in 'start'.");
+    }
     if (by_id() && (by_time() ? offset.time.has_value() : offset.id.has_value()))
       after.push_back(std::to_string(offset.id.value_or(-1)));
     return after.empty() ? Json("beginning") : Json{{"after", typed_list(after)}};
@@ -186,15 +221,18 @@ class SourceMaker {
     if (has_query() && prefix.empty())
       mode_.fail("With 'query', 'topic.prefix' must name the topic.");
     const bool varies = selection.table().find_first_of("*?") != std::string::npos;
-    const std::string table = has_query() ? "" : varies ? "{table}" : selection.table();
-    const std::string topic = transforms_.route(prefix + table);
-    if (varies && !connector_.peek("transforms").empty()) {
+    const std::string table = has_query() ? ""
+                              : varies    ? std::string(any_table)
+                                          : selection.table();
+    std::string topic = transforms_.route(prefix + table);
+    for (std::size_t at = 0; varies && (at = topic.find(any_table)) != std::string::npos;)
+      topic.replace(at, any_table.size(), "{table}");
+    if (transforms_.has_routes() && (varies || prefix.find("${") != std::string::npos)) {
       remarks_.to_do.add(
-          "Check the pattern's 'topic_name': a RegexRouter is applied to it as written, not to "
-          "each "
-          "table's name.");
+          "Check each 'topic_name' with braces in it: a RegexRouter could not see what they stand "
+          "for.");
     }
-    return without_variables(topic);
+    return with_our_variables(topic, remarks_);
   }
 
   Connector& connector_;

@@ -67,12 +67,28 @@ std::string glob_of(std::string_view regex, const Settings& at) {
   return without_catalogue(glob);
 }
 
-std::vector<std::string> globs_of(const std::vector<std::string>& regexes, const Settings& at) {
+/// The connector matches a table's full name, and a pattern with no dot only its last part. So in
+/// `public.*`, the `.*` must be able to stand for the dot.
+std::string with_schema(std::string glob) {
+  const std::size_t star = glob.find_first_of("*?");
+  if (star != 0 && star != glob.npos && glob.find('.') == glob.npos) glob.insert(star, "*.");
+  return glob;
+}
+
+std::vector<std::string> globs_of(const std::vector<std::string>& regexes, const Settings& at,
+                                  const Connector& connector) {
+  const bool has_schemas = !connector.peek("connection.url").starts_with("jdbc:sqlite:");
   std::vector<std::string> alternatives;
   for (const std::string& regex : regexes) add_alternatives(regex, alternatives, at);
-  for (std::string& alternative : alternatives) alternative = glob_of(alternative, at);
+  for (std::string& alternative : alternatives) {
+    alternative = glob_of(alternative, at);
+    if (has_schemas) alternative = with_schema(alternative);
+  }
   return alternatives;
 }
+
+/// Empty, or with its dot.
+std::string schema_of(const std::string& name) { return name.substr(0, name.rfind('.') + 1); }
 
 /// Whether `wide` takes in the table or pattern `narrow`. Schemas count if both have one.
 bool covers(std::string wide, std::string narrow) {
@@ -83,9 +99,15 @@ bool covers(std::string wide, std::string narrow) {
   return ::fnmatch(wide.c_str(), narrow.c_str(), FNM_CASEFOLD) == 0;
 }
 
+/// Whether `wide` leaves nothing of `narrow`. A name with no schema may be in any.
+bool contains(const std::string& wide, const std::string& narrow) {
+  return covers(wide, schema_of(narrow).empty() ? "*." + narrow : narrow);
+}
+
 /// `plain` holds names, and `regular` expressions.
 std::vector<std::string> listed(Connector& connector, const char* plain, const char* regular) {
-  std::vector<std::string> names = globs_of(connector.take_list(regular), connector.take(regular));
+  std::vector<std::string> names =
+      globs_of(connector.take_list(regular), connector.take(regular), connector);
   for (std::string name : connector.take_list(plain)) {
     std::erase(name, '"');
     names.push_back(without_catalogue(name));
@@ -95,7 +117,7 @@ std::vector<std::string> listed(Connector& connector, const char* plain, const c
 
 /// Applies the rules `regex:column` or `regex:[a|b]`, and splits a pattern where they differ.
 void map_columns(std::vector<Selection>& selections, Connector& connector, const char* key,
-                 void (*assign)(Selection&, std::vector<std::string>)) {
+                 Remarks& remarks, void (*assign)(Selection&, std::vector<std::string>)) {
   const Settings at = connector.take(key);
   if (!at.given) return;
   std::vector<std::pair<std::string, std::vector<std::string>>> rules;
@@ -105,7 +127,7 @@ void map_columns(std::vector<Selection>& selections, Connector& connector, const
     std::string list = rule.substr(colon + 1);
     std::erase_if(list, [](char byte) { return byte == '[' || byte == ']' || byte == ' '; });
     const std::vector<std::string_view> columns = split(list, "|");
-    for (std::string& glob : globs_of({rule.substr(0, colon)}, at))
+    for (std::string& glob : globs_of({rule.substr(0, colon)}, at, connector))
       rules.emplace_back(std::move(glob), std::vector<std::string>(columns.begin(), columns.end()));
   }
   std::vector<Selection> mapped;
@@ -116,7 +138,9 @@ void map_columns(std::vector<Selection>& selections, Connector& connector, const
       if (!is_whole && !covers(selection.name, glob)) continue;
       assign(mapped.emplace_back(selection), columns);
       if (is_whole) break;
-      mapped.back().name = glob;
+      mapped.back().name = schema_of(glob).empty() ? schema_of(selection.name) + glob : glob;
+      remarks.to_do.add(fmt::format(
+          "'{}' has split a pattern. See that 'rowcall check' lists all its tables.", key));
     }
     if (mapped.size() == before)
       at.fail(fmt::format("No rule of '{}' matches {}.", key, selection.name));
@@ -124,14 +148,27 @@ void map_columns(std::vector<Selection>& selections, Connector& connector, const
   selections = std::move(mapped);
 }
 
+/// Leaves out what is `excluded`, and gives a table that several selections take to the first.
+void separate(std::vector<Selection>& selections, std::vector<std::string> excluded) {
+  std::vector<Selection> kept;
+  for (Selection& selection : selections) {
+    const auto drops_it = [&](const std::string& glob) { return contains(glob, selection.name); };
+    if (std::ranges::any_of(excluded, drops_it)) continue;
+    if (selection.is_pattern()) selection.excluded = excluded;
+    excluded.push_back(selection.name);
+    kept.push_back(std::move(selection));
+  }
+  selections = std::move(kept);
+}
+
 void add_offsets(std::vector<Selection>& selections, const Offsets& offsets, Remarks& remarks) {
   std::vector<Selection> resumed;
   std::vector<bool> is_replaced(selections.size());
   for (const auto& [full_name, offset] : offsets) {
     const std::string table = without_catalogue(full_name);
-    const auto takes_it = [&](const std::string& glob) { return covers(glob, table); };
+    const auto drops_it = [&](const std::string& glob) { return contains(glob, table); };
     const auto owner = std::ranges::find_if(selections, [&](const Selection& selection) {
-      return takes_it(selection.name) && std::ranges::none_of(selection.excluded, takes_it);
+      return covers(selection.name, table) && std::ranges::none_of(selection.excluded, drops_it);
     });
     if (table.empty() || owner == selections.end()) {
       remarks.not_carried.add(fmt::format("The offset of {}, which the connector no longer reads.",
@@ -156,8 +193,12 @@ void add_offsets(std::vector<Selection>& selections, const Offsets& offsets, Rem
 std::vector<Selection> select_tables(Connector& connector, const Offsets& offsets,
                                      Remarks& remarks) {
   std::vector<std::string> names = listed(connector, "table.whitelist", "table.include.list");
-  const std::vector<std::string> excluded =
-      listed(connector, "table.blacklist", "table.exclude.list");
+  std::vector<std::string> excluded = listed(connector, "table.blacklist", "table.exclude.list");
+  // As in `.*audit.*`, which keeps out a schema of that name too.
+  for (const std::string& glob : std::vector(excluded)) {
+    if (glob.starts_with('*') && glob.ends_with('*') && schema_of(glob).empty())
+      excluded.push_back(glob + ".*");
+  }
   if (names.empty()) names.emplace_back("*");
   std::string schema = connector.take_text("schema.pattern");
   std::ranges::replace(schema, '%', '*');
@@ -166,23 +207,21 @@ std::vector<Selection> select_tables(Connector& connector, const Offsets& offset
   for (const std::string& name : names) {
     const bool takes_schema =
         !schema.empty() && (name.find('.') == name.npos || name.starts_with("*."));
-    Selection selection{
-        .name = takes_schema ? schema + '.' + name.substr(name.rfind('.') + 1) : name,
-        .id_column = connector.take_text("incrementing.column.name"),
-        .time_columns = connector.take_list("timestamp.column.name")};
-    const auto drops_it = [&](const std::string& glob) { return covers(glob, selection.name); };
-    if (selection.is_pattern()) selection.excluded = excluded;
-    if (selection.is_pattern() || std::ranges::none_of(excluded, drops_it))
-      selections.push_back(std::move(selection));
+    selections.push_back(
+        {.name = takes_schema ? schema + '.' + name.substr(name.rfind('.') + 1) : name,
+         .id_column = connector.take_text("incrementing.column.name"),
+         .time_columns = connector.take_list("timestamp.column.name")});
   }
-  map_columns(selections, connector, "incrementing.column.mapping",
+  map_columns(selections, connector, "incrementing.column.mapping", remarks,
               [](Selection& selection, std::vector<std::string> columns) {
                 selection.id_column = std::move(columns.front());
               });
-  map_columns(selections, connector, "timestamp.columns.mapping",
+  map_columns(selections, connector, "timestamp.columns.mapping", remarks,
               [](Selection& selection, std::vector<std::string> columns) {
                 selection.time_columns = std::move(columns);
               });
+  separate(selections, excluded);
+  if (selections.empty()) connector.take("mode").fail("Every table of the connector is excluded.");
   add_offsets(selections, offsets, remarks);
   return selections;
 }

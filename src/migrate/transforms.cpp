@@ -64,8 +64,10 @@ bool Transforms::read(Connector& connector, const std::string& prefix, std::stri
     key_ = {connector.take_text(prefix + "field")};
     key_is_bare_ = true;
   } else if (type == "RegexRouter") {
-    routes_.push_back(
-        {connector.take(prefix + "regex"), connector.take_text(prefix + "replacement")});
+    std::string replacement = connector.take_text(prefix + "replacement");
+    // Java drops them, and no topic's name has one.
+    std::erase(replacement, '\\');
+    routes_.push_back({connector.take(prefix + "regex"), std::move(replacement)});
   } else if (type == "ReplaceField$Value") {
     replace_fields(connector, prefix);
   } else if (type == "InsertField$Value" && connector.keys_under(prefix).size() == 3 &&

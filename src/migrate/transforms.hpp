@@ -22,6 +22,7 @@ class Transforms {
   /// Lua statements that change `row`, a line each.
   const std::string& script() const { return script_; }
 
+  bool has_routes() const { return !routes_.empty(); }
   /// The topic after every RegexRouter. Throws UsageError.
   std::string route(std::string topic) const;
 

@@ -205,6 +205,7 @@ def test_a_dump_of_the_offsets_topic_gives_this_connectors_last_offset(rowcall):
         f'["shop",{key}]\t{{"incrementing":5}}\n'
         f'["shop",{key}]\t{{"incrementing":9007199254740993}}\n'
         f'["other",{key}]\t{{"incrementing":77}}\n'
+        '["log reader",{"server":"a"}]\t{"tables":"[a, b]"}\n'
     )
     config = yaml.safe_load(
         rowcall("import", "kafka-connect", "c.json", "--offsets", "dump").stdout
@@ -267,6 +268,7 @@ def test_logins_and_avro_are_carried_over(rowcall):
         ({"mode": "bulk", "table.whitelist": None}, None, "list the tables"),
         ({"poll.interval.ms": "5s"}, None, "'poll.interval.ms' must be a whole number"),
         ({"table.include.list": "orders_[0-9]{4}"}, None, "cannot stand for"),
+        ({"table.blacklist": "orders"}, None, "Every table"),
         ({}, [], "no offset of the connector 'shop'"),
         ({}, [({"filename": "x"}, {"position": 1})], "no JDBC source's offset"),
         ({}, [(table("orders"), {"incrementing": 1.5})], "must be a whole number"),
@@ -282,11 +284,12 @@ def test_what_cannot_be_translated_is_refused(rowcall, settings, offsets, words)
     ("content", "words"),
     [
         (b'{"config": {\n"connection.password": hunter2}}', "c:2: This is not valid JSON"),
+        (b'// exported\n{"name": "a",\n}', "c:3: This is not valid JSON"),
         (b"name=a\nquery=caf\xe9", "c:2: This line is not UTF-8"),
         (b"name=a\nquery=C:\\users", "c:2: A \\u must be"),
         (b'{"a":' * 200_000 + b"1" + b"}" * 200_000, "must be a single value"),
     ],
-    ids=["json", "latin-1", "escape", "deep"],
+    ids=["json", "comment", "latin-1", "escape", "deep"],
 )
 def test_a_broken_file_names_its_line(rowcall, content, words):
     (rowcall.folder / "c").write_bytes(content)
