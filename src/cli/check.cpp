@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "cli/commands.hpp"
@@ -12,7 +13,12 @@ namespace rowcall::cli {
 Exit check(const Arguments& arguments) {
   using Level = source::Finding::Level;
   const engine::Setup setup = current_setup(arguments);
-  const auto plans = setup.plans(arguments.source);
+  const auto& named = arguments.source;
+  const bool is_named_faulty = std::ranges::any_of(setup.problems(), [&](const auto& problem) {
+    return problem.section == "sources" && problem.name == named;
+  });
+  const auto plans =
+      is_named_faulty ? std::vector<std::shared_ptr<engine::Plan>>() : setup.plans(named);
   engine::Rehearsal rehearsal(setup);
 
   Exit exit = Exit::success;
@@ -24,7 +30,7 @@ Exit check(const Arguments& arguments) {
     if (finding.level == Level::fault) exit = Exit::failure;
   };
   for (const engine::Setup::Problem& problem : setup.problems()) {
-    if (!arguments.source.empty() && problem.name != arguments.source) continue;
+    if (!named.empty() && problem.name != named && !problem.name.starts_with(named + '.')) continue;
     print(printable(problem.section + '.' + problem.name));
     show({Level::fault, problem.text});
   }

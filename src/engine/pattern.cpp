@@ -14,17 +14,28 @@ namespace {
 using source::name_parts;
 using source::TableName;
 
-bool matches_any(const Settings& patterns, const TableName& name) {
-  return std::ranges::any_of(patterns.children, [&](const Settings& pattern) {
-    const bool has_schema = pattern.text.find('.') != std::string::npos;
+/// Stands between the patterns in a search's text.
+constexpr std::string_view pattern_separator = "\t";
+
+bool matches_any(std::string_view patterns, const TableName& name) {
+  return std::ranges::any_of(split(patterns, pattern_separator), [&](std::string_view pattern) {
+    const bool has_schema = pattern.find('.') != std::string_view::npos;
     const std::string text = has_schema ? name.schema + '.' + name.table : name.table;
-    return ::fnmatch(pattern.text.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
+    return ::fnmatch(std::string(pattern).c_str(), text.c_str(), FNM_CASEFOLD) == 0;
   });
+}
+
+/// Whether the search with this text, which may be none, takes a table of `database`.
+bool is_sought(std::string_view search, const std::string& database, const TableName& name) {
+  const std::string first_line = database + '\n';
+  if (!search.starts_with(first_line)) return false;
+  const std::vector<std::string_view> lists = split(search.substr(first_line.size()), "\n");
+  return matches_any(lists.front(), name) && !matches_any(lists.back(), name);
 }
 
 /// A shared state, or an exactly-once sink's progress.
 bool is_rowcalls_own(const TableName& name) {
-  return lower_case(name.table).starts_with("rowcall_");
+  return name.schema == "rowcall_state" || lower_case(name.table).starts_with("rowcall_");
 }
 
 Settings& child_named(Settings& group, std::string_view name) {
@@ -41,24 +52,30 @@ void fill_in(std::string& text, std::string_view blank, const std::string& value
 
 std::string Pattern::search_text() const {
   return fmt::format("{}\n{}\n{}", database->name(),
-                     join(settings["table"]["pattern"].names(), ","),
-                     join(settings["table"]["exclude"].names(), ","));
+                     join(settings["table"]["pattern"].names(), pattern_separator),
+                     join(settings["table"]["exclude"].names(), pattern_separator));
 }
 
 FoundTables Pattern::search(const FoundTables& before, const Deadline& deadline) const {
   FoundTables found{.search = search_text()};
+  const std::string patterns = join(settings["table"]["pattern"].names(), pattern_separator);
+  // A pattern whose tables are all excluded is not wrong: it waits for new ones.
+  bool has_match = false;
   try {
     for (std::string& table :
          database->dialect().table_names(*database->lease(deadline), deadline)) {
       const TableName name = name_parts(table);
-      if (!matches_any(settings["table"]["pattern"], name) ||
-          matches_any(settings["table"]["exclude"], name) || is_rowcalls_own(name)) {
-        continue;
-      }
+      if (is_rowcalls_own(name) || !matches_any(patterns, name)) continue;
+      has_match = true;
+      if (!is_sought(found.search, database->name(), name)) continue;
       const auto known = before.tables.find(table);
-      found.tables[std::move(table)] =
-          known != before.tables.end() ? known->second : before.search == found.search;
+      // It is new if the last search would have found it, though the pattern has been edited since.
+      const bool came_later = known != before.tables.end()
+                                  ? known->second
+                                  : is_sought(before.search, database->name(), name);
+      found.tables[std::move(table)] = came_later;
     }
+    if (!has_match) found.failure = "No table that this login may read matches the pattern.";
     if (found.tables.size() > most_tables) {
       throw Error(ErrorKind::bad_setup,
                   fmt::format("The pattern matches more than {} tables.", grouped(most_tables)));
@@ -66,7 +83,7 @@ FoundTables Pattern::search(const FoundTables& before, const Deadline& deadline)
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::cancelled) throw;
     found = before;
-    found.failure = error.what();
+    found.failure = fmt::format("Tables cannot be found. {}", error.what());
   }
   return found;
 }

@@ -55,9 +55,9 @@ bool Scout::look_for(const Pattern& pattern, const Deadline& deadline) {
 
 void Scout::look(const Deadline& deadline) {
   const std::shared_ptr<const Setup> setup = setup_();
-  bool changed = false;
-  for (const Pattern& pattern : setup->patterns()) changed |= look_for(pattern, deadline);
-  if (changed) refresh_();
+  for (const Pattern& pattern : setup->patterns()) look_for(pattern, deadline);
+  // Another search may have saved a new table that the settings in force do not have yet.
+  if (!setup->patterns().empty()) refresh_();
 }
 
 void Scout::keep_looking() {

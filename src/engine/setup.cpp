@@ -131,7 +131,10 @@ std::vector<std::shared_ptr<Plan>> Setup::plans(const std::string& name) const {
   for (const auto& [key, source] : sources_) {
     if (source.pattern == name) tables.push_back(source.plan);
   }
-  return tables.empty() ? std::vector{plan(name)} : tables;
+  if (!tables.empty()) return tables;
+  throw UsageError(std::ranges::count(problems_, name, &Problem::name) > 0
+                       ? absence("sources", name)
+                       : fmt::format("The pattern '{}' has no table of its own yet.", name));
 }
 
 std::shared_ptr<Plan> Setup::plan(const std::string& name) const {

@@ -121,14 +121,8 @@ void Setup::Builder::add_pattern(Settings entry, const MadeEntry* made) {
   const auto found = setup_.additions_.found.find(pattern.name());
   if (found == setup_.additions_.found.end()) return;
   const auto& [search, tables, failure] = found->second;
-  if (!failure.empty()) {
-    setup_.problems_.push_back({"sources", pattern.name(), "Tables cannot be found. " + failure});
-  }
+  if (!failure.empty()) setup_.problems_.push_back({"sources", pattern.name(), failure});
   if (search != pattern.search_text()) return;
-  if (tables.empty() && failure.empty()) {
-    setup_.problems_.push_back(
-        {"sources", pattern.name(), "No table that this login may read matches the pattern."});
-  }
   for (const auto& [table, came_later] : tables) {
     const Settings source = pattern.source_for(table, came_later);
     // A source of that name takes the table over, with its position.

@@ -30,6 +30,7 @@ Json own_entry(const Json& pattern, const Settings& source) {
   Json entry = pattern;
   for (const char* key : {"pattern", "exclude", "find_every"}) entry["table"].erase(key);
   entry["table"]["name"] = config::without_variables(source["table"]["name"].text);
+  if (source["table"]["start"].text == "beginning") entry["table"]["start"] = "beginning";
   entry.erase("renamed_from");
   if (source["message"].has("topic_name"))
     entry["message"]["topic_name"] =
@@ -37,27 +38,34 @@ Json own_entry(const Json& pattern, const Settings& source) {
   return entry;
 }
 
-/// On a new state, `start: now` would skip the rows since, and a switch would be forgotten.
+/// On a new state, `start: now` would skip the rows since, a pattern's `start` would apply to the
+/// tables that came later, and a switch would be forgotten.
 void keep_standing(Json& sources, const engine::Setup& setup, state::Store& store) {
   std::map<std::string, state::Summary> summaries = store.summaries();
   const Json before = sources;
+  std::set<std::string> opened;
+  for (const engine::Pattern& pattern : setup.patterns()) {
+    const auto saved = store.document(engine::tables_shelf, pattern.name());
+    const bool has_run = saved && !engine::FoundTables::unpack(saved->value).search.empty();
+    if (!has_run || pattern.settings["table"]["start"].text == "beginning") continue;
+    // From here on, any table without a source of its own is new.
+    sources[pattern.name()]["table"]["start"] = "beginning";
+    opened.insert(pattern.name());
+  }
   for (const auto& plan : setup.plans()) {
     const state::Summary& summary = summaries[plan->name()];
     const std::string& pattern = setup.pattern_of(plan->name());
-    const bool began_now = !summary.identity.empty() &&
-                           before.at(pattern.empty() ? plan->name() : pattern).contains("table") &&
-                           (plan->settings["table"]["start"].text == "now" ||
-                            (!pattern.empty() && before[pattern]["table"]["start"] == "now"));
-    if (!began_now && !summary.switched_on) continue;
-    if (!pattern.empty()) sources[plan->name()] = own_entry(before[pattern], plan->settings);
+    const std::string& start = plan->settings["table"]["start"].text;
+    if (!pattern.empty()) {
+      if (!opened.contains(pattern) && !summary.switched_on) continue;
+      sources[plan->name()] = own_entry(before[pattern], plan->settings);
+    }
     Json& source = sources[plan->name()];
     if (summary.switched_on) source["enabled"] = *summary.switched_on ? "true" : "false";
-    if (!began_now) continue;
+    if (summary.identity.empty() || (start != "now" && !opened.contains(pattern))) continue;
     source["table"]["start"] = summary.read_up_to
                                    ? Json{{"after", config::without_variables(*summary.read_up_to)}}
                                    : Json("beginning");
-    // A table that is not known yet is new.
-    if (!pattern.empty()) sources[pattern]["table"]["start"] = "beginning";
   }
 }
 

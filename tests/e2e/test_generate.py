@@ -106,11 +106,8 @@ def test_the_files_that_are_not_run_are_valid(rowcall, shop, tmp_path):
     rowcall("preview", "new/orders", env={**variables, "ROWCALL_STATE": shop.url})
 
 
-def test_a_patterns_tables_keep_their_places(rowcall, sqlite):
-    for name in ["orders_eu", "orders_us"]:
-        sqlite.execute(f"CREATE TABLE {name} (id INTEGER PRIMARY KEY)")
-    sqlite.execute("INSERT INTO orders_eu VALUES (1)")
-    table = {"pattern": "orders_*", "watermark": "id", "start": "now"}
+def configure_pattern(rowcall, since):
+    table = {"pattern": "orders_*", "watermark": "id", "start": since}
     rowcall.configure(
         {
             "databases": {"shop": {"url": "sqlite:../test.db"}},
@@ -118,16 +115,38 @@ def test_a_patterns_tables_keep_their_places(rowcall, sqlite):
             "sources": {"all": {"database": "shop", "every": "1s", "table": table, "to": "out"}},
         }
     )
+
+
+def ids_after_a_poll_of_the_service(rowcall):
+    poll = start(rowcall, rowcall.folder / "service", "poll")
+    poll.wait()
+    poll.close()
+    return sorted(row["id"] for row in rowcall.lines("out.jsonl"))
+
+
+@pytest.mark.parametrize("since", ["now", {"after": 100}])
+def test_a_pattern_that_has_found_nothing_yet_misses_no_table(rowcall, sqlite, since):
+    sqlite.execute("CREATE TABLE refunds (id INTEGER PRIMARY KEY)")
+    configure_pattern(rowcall, since)
+    rowcall("poll", expect=1)
+    rowcall("generate", "service")
+    sqlite.execute("CREATE TABLE orders_eu (id INTEGER PRIMARY KEY)")
+    sqlite.execute("INSERT INTO orders_eu VALUES (1)")
+    assert ids_after_a_poll_of_the_service(rowcall) == [1]
+
+
+def test_a_patterns_tables_keep_their_places(rowcall, sqlite):
+    for name in ["orders_eu", "orders_us"]:
+        sqlite.execute(f"CREATE TABLE {name} (id INTEGER PRIMARY KEY)")
+    sqlite.execute("INSERT INTO orders_eu VALUES (1)")
+    configure_pattern(rowcall, "now")
     rowcall("poll")
     sqlite.execute("INSERT INTO orders_eu VALUES (2)")
     sqlite.execute("INSERT INTO orders_us VALUES (3)")
     rowcall("generate", "service")
     sqlite.execute("CREATE TABLE orders_uk (id INTEGER PRIMARY KEY)")
     sqlite.execute("INSERT INTO orders_uk VALUES (4)")
-    poll = start(rowcall, rowcall.folder / "service", "poll")
-    poll.wait()
-    poll.close()
-    assert sorted(row["id"] for row in rowcall.lines("out.jsonl")) == [2, 3, 4]
+    assert ids_after_a_poll_of_the_service(rowcall) == [2, 3, 4]
 
 
 def test_nothing_is_replaced_unasked(rowcall, shop):

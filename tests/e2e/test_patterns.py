@@ -61,6 +61,32 @@ def test_a_new_table_is_read_from_its_beginning_though_the_start_is_now(rowcall,
     assert items(rowcall) == ["after the start", "before it was found", "while it was stopped"]
 
 
+def test_an_edit_of_the_pattern_hides_no_new_table(rowcall, sqlite):
+    make_table(sqlite, "orders_eu", "before the start")
+    make_table(sqlite, "refunds", "before it was let in")
+    configure(rowcall, sqlite, start="now")
+    rowcall("poll")
+    make_table(sqlite, "orders_us", "new")
+    configure(rowcall, sqlite, start="now", pattern=["orders_*", "ref*"])
+    rowcall("poll")
+    assert items(rowcall) == ["new"]
+
+
+def test_a_shared_state_in_the_same_database_is_no_match(rowcall, pg):
+    make_table(pg, "orders_eu", "tea")
+    table = {"pattern": "*", "watermark": "id", "start": "beginning"}
+    rowcall.configure(
+        {
+            "state": pg.url,
+            "databases": {"shop": {"url": pg.url}},
+            "sinks": {"out": {"file": {"path": "out.jsonl"}}},
+            "sources": {"all": {"database": "shop", "to": "out", "table": table}},
+        }
+    )
+    rowcall("poll")
+    assert tables(rowcall) == ["orders_eu"]
+
+
 def test_a_dropped_table_leaves_and_the_others_go_on(rowcall, pg):
     make_table(pg, "orders_eu", "tea")
     make_table(pg, "orders_us", "jam")
@@ -85,8 +111,20 @@ def test_a_table_without_the_watermark_pauses_alone(rowcall, pg):
 def test_a_pattern_that_matches_nothing_says_so(rowcall, pg):
     configure(rowcall, pg)
     assert "No table" in rowcall("check", expect=1).stdout
+    assert "No table" in rowcall("check", "all", expect=1).stdout
     rowcall("poll", expect=1)
     assert "No table" in rowcall.status("all")["error"]
+
+
+def test_a_pattern_whose_tables_are_all_excluded_waits_for_more(rowcall, sqlite):
+    make_table(sqlite, "orders_eu", "left out")
+    configure(rowcall, sqlite, exclude="*_eu")
+    rowcall("check")
+    rowcall("poll")
+    assert "no table of its own" in rowcall("poll", "all", expect=2).stderr
+    make_table(sqlite, "orders_us", "jam")
+    rowcall("poll")
+    assert items(rowcall) == ["jam"]
 
 
 def test_a_command_for_one_source_takes_a_table_and_not_the_pattern(rowcall, pg):
