@@ -158,7 +158,7 @@ def test_a_value_that_the_database_refuses_fails_only_its_row(rowcall, pg):
 
 
 def test_call_joins_answers_and_keeps_row_text_as_text(rowcall, sqlite, receiver):
-    names = ["..", "a/b?c=d#e", "100% ü", "@other.example"]
+    names = ["../up", "a/b?c=d#e", "100% ü", "@other.example"]
     sqlite.execute("CREATE TABLE t (id integer PRIMARY KEY, name text)")
     sqlite.execute_many("INSERT INTO t VALUES (%s, %s)", enumerate(names, 1))
     receiver.respond = lambda request: Reply(
