@@ -3,8 +3,9 @@
 import pytest
 from kafka.admin import ConfigResource
 
-from harness import Reply, wait_until
+from harness import OWNER, Reply, wait_until
 from pipeline import KINDS, PATIENCE, Pipeline, row_of
+from test_odbc import odbc_url
 
 
 @pytest.fixture
@@ -95,16 +96,13 @@ def test_a_statement_without_parameters_is_not_replayed(pipe, rowcall, pg):
     assert pg.value("SELECT n FROM polls") == 1
 
 
-@pytest.mark.parametrize("commits", [True, False])
-def test_a_crash_inside_the_databases_commit(pipe, rowcall, pg, commits):
-    """Afterwards the row looks the same, whether it was flagged again or never marked."""
+def crash_inside_commit(pipe, rowcall, pg, commits):
     pg.execute("""
-        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
             AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
         CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON t DEFERRABLE INITIALLY DEFERRED
             FOR EACH ROW EXECUTE FUNCTION stall();
         SELECT pg_advisory_lock(1)""")
-    pipe.configure("query")
     pipe.add("a")
     running = rowcall.start()
     waiting = """SELECT pid FROM pg_stat_activity
@@ -115,11 +113,52 @@ def test_a_crash_inside_the_databases_commit(pipe, rowcall, pg, commits):
         pg.execute("SELECT pg_terminate_backend(%s, 60000)", [backend])
     pg.execute("SELECT pg_advisory_unlock(1)")
     wait_until(lambda: pg.value("SELECT done FROM t") == commits)
+
+
+@pytest.mark.parametrize("commits", [True, False])
+def test_a_crash_inside_the_databases_commit(pipe, rowcall, pg, commits):
+    """Afterwards the row looks the same, whether it was flagged again or never marked."""
+    pipe.configure("query")
+    crash_inside_commit(pipe, rowcall, pg, commits)
     pg.execute("UPDATE t SET done = false")
 
     rowcall("poll")
     assert pipe.bodies() == (["a", "a"] if commits else ["a"])
     assert pg.value("SELECT done FROM t")
+
+
+@pytest.mark.parametrize("was_marked", [True, False])
+def test_a_shut_gate_ends_a_doubt_but_forgets_no_unmarked_row(pipe, rowcall, pg, was_marked):
+    """In portable SQL rowcall cannot ask how a transaction ended."""
+    pg.execute("CREATE TABLE hours AS SELECT true AS open")
+    gate = "SELECT count(*) FROM t, hours WHERE NOT done AND open"
+    config = pipe.config("query", query=KINDS["query"]["query"] | {"available": gate})
+    config["databases"]["db"] = {"url": odbc_url(pg, OWNER), "dialect": "postgresql"}
+    rowcall.configure(config)
+    if was_marked:
+        crash_inside_commit(pipe, rowcall, pg, True)
+    else:
+        pipe.add("a")
+        pipe.crash_after(1)
+        pg.execute("UPDATE hours SET open = false")
+    rowcall("poll")
+
+    pg.execute("UPDATE t SET done = false; UPDATE hours SET open = true")
+    rowcall("poll")
+    assert pipe.bodies() == (["a", "a"] if was_marked else ["a"])
+    assert pg.value("SELECT done FROM t")
+
+
+def test_a_row_of_a_join_that_goes_back_to_its_values_before_a_crash_is_sent(pipe, rowcall, pg):
+    pg.execute("CREATE TABLE shop AS SELECT 1 AS shop")
+    poll = "SELECT id, body FROM t JOIN shop ON true WHERE NOT done ORDER BY id LIMIT 10"
+    pipe.configure("query", query=KINDS["query"]["query"] | {"poll": poll})
+    pipe.add("a")
+    pipe.crash_after(1)
+    for body in "ba":
+        pg.execute("UPDATE t SET body = %s, done = false", [body])
+        rowcall("poll")
+    assert pipe.bodies() == ["a", "b", "a"]
 
 
 @pytest.mark.parametrize("kind", ["table", "query"])

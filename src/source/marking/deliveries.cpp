@@ -21,19 +21,26 @@ Deliveries::Deliveries(const Context& context, const Deadline& deadline) : conte
   while (!in.done()) {
     const std::uint64_t row = in.number();
     entries_[row] = {last_number_ - in.number(), static_cast<int>(in.number()), in.number(),
-                     in.number() != 0, in.number() != 0};
+                     in.number() != 0, static_cast<Mark>(in.number())};
   }
-  if (!committing_.empty()) resolve_doubt(deadline);
+  // A rehearsal may come in the middle of a running instance's commit.
+  if (!context.rehearsal) resolve_doubt(deadline);
   entries_at_last_save_ = entries_.size();
 }
 
 void Deliveries::resolve_doubt(const Deadline& deadline) {
-  const std::optional<bool> committed = context_.database.dialect().idioms().has_committed(
-      *context_.database.lease(deadline), std::exchange(committing_, {}), deadline);
-  if (!committed) return;
-  if (*committed) std::erase_if(entries_, [](const auto& entry) { return entry.second.in_doubt; });
-  for (auto& [row, entry] : entries_) entry.in_doubt = false;
-  changed_ = true;
+  std::optional<bool> committed;
+  if (!committing_.empty()) {
+    committed = context_.database.dialect().idioms().has_committed(
+        *context_.database.lease(deadline), std::exchange(committing_, {}), deadline);
+    changed_ = true;
+  }
+  if (committed == true)
+    std::erase_if(entries_,
+                  [](const auto& entry) { return entry.second.mark == Mark::committing; });
+  for (auto& [row, entry] : entries_) {
+    if (entry.mark == Mark::committing) entry.mark = committed ? Mark::missing : Mark::doubtful;
+  }
   save();
 }
 
@@ -47,11 +54,7 @@ void Deliveries::commit(Transaction& transaction, std::span<const Hash> marked,
   if (context_.exactly_once && !marked.empty()) {
     committing_ =
         transaction.dialect().idioms().transaction_name(transaction.connection(), deadline);
-  }
-  if (!committing_.empty()) {
-    // An earlier doubt must not be settled by the outcome of this transaction.
-    for (auto& [row, entry] : entries_) entry.in_doubt = false;
-    for (const Hash& row : marked) entries_.at(row.low).in_doubt = true;
+    for (const Hash& row : marked) entries_.at(row.low).mark = Mark::committing;
     changed_ = true;
     save();
   }
@@ -62,6 +65,7 @@ void Deliveries::commit(Transaction& transaction, std::span<const Hash> marked,
 std::uint64_t Deliveries::number(const Hash& row, const Hash& key) {
   const auto [entry, is_new] = entries_.try_emplace(row.low);
   entry->second.missed = -1;
+  changed_ |= std::exchange(entry->second.mark, Mark::missing) != Mark::missing;
   if (!is_new) return entry->second.number;
   if (!std::exchange(number_is_open_, true)) {
     // From the clock, so that numbers do not come round again when a state is lost.
@@ -95,7 +99,8 @@ void Deliveries::save() {
   out.number(last_number_).text(committing_);
   for (const auto& [row, entry] : entries_) {
     out.number(row).number(last_number_ - entry.number).number(std::max(entry.missed, 0));
-    out.number(entry.key).number(entry.delivered ? 1 : 0).number(entry.in_doubt ? 1 : 0);
+    out.number(entry.key).number(entry.delivered ? 1 : 0);
+    out.number(static_cast<std::uint64_t>(entry.mark));
   }
   context_.store.commit(context_.name(), {.progress = state::Progress{.identity = marks_identity,
                                                                       .position = out.take(),
@@ -105,6 +110,12 @@ void Deliveries::save() {
 
 void Deliveries::retire_only(std::span<const Hash> marked) {
   for (const Hash& row : marked) changed_ |= entries_.erase(row.low) > 0;
+  save();
+}
+
+void Deliveries::retire_doubts() {
+  const auto is_doubtful = [](const auto& entry) { return entry.second.mark == Mark::doubtful; };
+  changed_ |= std::erase_if(entries_, is_doubtful) > 0;
   save();
 }
 
@@ -119,7 +130,8 @@ void Deliveries::retire(std::span<const Hash> unmarked, bool partial) {
   for (const Hash& row : unmarked) (kept[row.low] = entries_.at(row.low)).missed = 0;
   for (const auto& [row, entry] : entries_) {
     if (partial && entry.missed >= 0 && is_awaited(entry))
-      kept[row] = {entry.number, std::min(entry.missed + 1, most_missed), entry.key};
+      kept[row] = {entry.number, std::min(entry.missed + 1, most_missed), entry.key, false,
+                   entry.mark};
   }
   changed_ |= kept.size() != entries_.size();
   entries_ = std::move(kept);

@@ -46,16 +46,23 @@ class Deliveries {
 
   /// Ends a poll of which only these rows are marked.
   void retire_only(std::span<const Hash> marked);
+  /// Takes it that a commit whose outcome nobody can tell was made.
+  void retire_doubts();
 
  private:
+  enum class Mark : std::uint8_t {
+    missing,
+    committing,  ///< By the transaction that `committing_` names, if that has a name.
+    doubtful,
+  };
+
   struct Entry {
     std::uint64_t number = 0;
     /// How many polls have ended since one read it; -1 if this one has.
     int missed = 0;
     std::uint64_t key = 0;
     bool delivered = false;
-    /// Its mark may have been committed.
-    bool in_doubt = false;
+    Mark mark = Mark::missing;
   };
 
   void resolve_doubt(const Deadline& deadline);

@@ -46,6 +46,8 @@ class Marker {
     return after_row_.empty() && after_failure_.empty() && after_poll_.empty();
   }
 
+  /// The polled columns by which the statements find their rows.
+  std::vector<std::size_t> key() const;
   /// A statement that takes one of a sink's answers as a parameter; null if there is none.
   const AfterStatement* user_of_answers() const;
 
@@ -64,8 +66,6 @@ class Marker {
                const Deadline& deadline) const;
   void run_bare(std::span<const Sweep::Step> steps, const Transaction& transaction,
                 std::size_t rows, const Deadline& deadline) const;
-  /// The polled columns by which the statements find their rows.
-  std::vector<std::size_t> key() const;
 
   const db::Dialect& dialect_;
   const PollStatement* poll_ = nullptr;

@@ -255,7 +255,11 @@ class QuerySource final : public Source {
       taker_.release();
       // Rows that it could not see may still be waiting, and must keep their ids.
       may_have_missed_ = !available || poll_.shape.locks_rows;
-      if (available || !context_.exactly_once) deliveries_->retire({}, may_have_missed_);
+      if (available || !context_.exactly_once) {
+        deliveries_->retire({}, may_have_missed_);
+      } else {
+        deliveries_->retire_doubts();  // The gate was open for those rows, so they have gone.
+      }
       note_unmarked(0, {}, false);
       last_digest_.reset();
       repeats_ = 0;
@@ -271,7 +275,9 @@ class QuerySource final : public Source {
       taker_.release();
       return false;
     }
-    taker_.harvest().number(*deliveries_, key_in(taker_.harvest().columns()), context_);
+    // Without a key, a row that goes back to values that were sent would pass for a repeat.
+    const std::vector<std::size_t> key = key_in(taker_.harvest().columns());
+    taker_.harvest().number(*deliveries_, key.empty() ? marker_.key() : key, context_);
     return true;
   }
 
