@@ -186,7 +186,7 @@ Next Poller::acknowledge(const Deadline& stop) {
   }
   if (!is_settled) return yield(stop);
   Next next = Next::nothing;
-  courier_.with_outbox([&](Outbox& outbox) {
+  const auto finish = [&](Outbox& outbox) {
     const Deadline deadline = stop.cancelled() ? Deadline().within(5s) : stop;
     const source::Acknowledged acknowledged = mark(outbox.receipts(), deadline);
     outbox.finish(acknowledged);
@@ -194,7 +194,14 @@ Next Poller::acknowledge(const Deadline& stop) {
     result_.backlog = acknowledged.met_limit;
     rows_read_ += acknowledged.unseen.rows;
     if (!goes_on(next) && (rows_read_ > 0 || mode_ == Mode::asked)) outbox.end_poll(began_, {});
-  });
+  };
+  try {
+    courier_.with_outbox(finish);
+  } catch (const Error&) {
+    // Some statements may have run, so marking in part would run them twice in one transaction.
+    let_go();
+    throw;
+  }
   return next;
 }
 

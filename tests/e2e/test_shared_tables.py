@@ -84,3 +84,23 @@ def test_a_slow_sink_does_not_lock_the_application_out_of_sqlite(rowcall, db, re
     wait_until(lambda: left() == 0)
     running.terminate()
     assert [job_of(request) for request in receiver.requests] == list(range(1, JOBS + 1))
+
+
+def test_marks_that_failed_halfway_are_not_made_again_in_their_transaction(
+    rowcall, maria, receiver
+):
+    """MariaDB undoes only the statement that failed, and this one fails only the first time."""
+    maria.execute("CREATE TABLE job (id int PRIMARY KEY, marks int NOT NULL)")
+    maria.execute("CREATE TABLE log (n int CHECK (n > 1))")
+    maria.execute("CREATE SEQUENCE tries")
+    maria.execute("INSERT INTO job VALUES (1, 0)")
+    query = {
+        "poll": "SELECT id FROM job WHERE marks = 0 FOR UPDATE SKIP LOCKED",
+        "after_row": "UPDATE job SET marks = marks + 1 WHERE id IN (:id)",
+        "after_poll": "INSERT INTO log VALUES (NEXTVAL(tries))",
+    }
+    configure(rowcall, maria, query, receiver)
+    rowcall("poll", expect=1)
+    rowcall("poll")
+    assert maria.value("SELECT marks FROM job") == 1
+    assert len(receiver.requests) == 1
