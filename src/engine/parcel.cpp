@@ -18,12 +18,22 @@ bool is_among(const std::vector<Failure>& failures, std::uint32_t row) {
   return std::ranges::binary_search(failures, row, {}, &Failure::row);
 }
 
-Records sound_records(const source::Reading& reading) {
-  Records records = Records::of(reading.page);
-  if (reading.failures.empty()) return records;
-  std::erase_if(records.rows, [&](std::uint32_t row) { return is_among(reading.failures, row); });
-  records.page = std::make_shared<Page>(reading.page->select(records.rows));
+/// Drops the records of the rows that `goes` picks.
+template <typename Goes>
+Records without(Records records, const Goes& goes) {
+  std::vector<std::uint32_t> kept;
+  for (std::uint32_t record = 0; record < records.rows.size(); ++record) {
+    if (!goes(records.rows[record])) kept.push_back(record);
+  }
+  std::erase_if(records.rows, goes);
+  records.page = std::make_shared<Page>(records.page->select(kept));
   return records;
+}
+
+Records sound_records(const source::Reading& reading) {
+  if (reading.failures.empty()) return Records::of(reading.page);
+  return without(Records::of(reading.page),
+                 [&](std::uint32_t row) { return is_among(reading.failures, row); });
 }
 
 }  // namespace
@@ -38,10 +48,16 @@ void Parcel::prepare(const Plan& plan, const Deadline& deadline) {
   records = sound_records(reading);
   batch = std::make_shared<Batch>();
   if (!records.rows.empty()) records = plan.flow->run(std::move(records), deadline);
-  if (!records.rows.empty()) {
+  while (!records.rows.empty()) {
     format::Encoded encoded = plan.encoder->encode(records, origin(deadline));
-    batch = std::move(encoded.batch);
-    std::ranges::move(encoded.failures, std::back_inserter(records.failures));
+    std::ranges::copy(encoded.failures, std::back_inserter(records.failures));
+    if (encoded.failures.empty() || !plan.encoder->per_poll()) {
+      batch = std::move(encoded.batch);
+      break;
+    }
+    // A poll's message spans all its records, and a sink that takes records would write these.
+    records = without(std::move(records),
+                      [&](std::uint32_t row) { return is_among(encoded.failures, row); });
   }
   std::ranges::copy(reading.failures, std::back_inserter(records.failures));
   std::ranges::stable_sort(records.failures, {}, &Failure::row);
@@ -65,20 +81,14 @@ void Parcel::leave_out(const Plan& plan, std::size_t leg, std::vector<bool> know
   for (sink::Outcome& outcome : way.outcomes) {
     if (outcome.verdict != sink::Verdict::unconfirmed) continue;
     const Message& message = batch->messages[outcome.message];
-    Records rest;
-    std::vector<std::uint32_t> kept;
-    for (std::uint32_t record = message.first_record; record < message.end_record; ++record) {
-      const std::uint32_t row = records.rows[record];
-      if (known_rows[row] || has_failed(row)) continue;
-      kept.push_back(record);
-      rest.rows.push_back(row);
-    }
-    if (kept.empty()) {
+    const auto is_known = [&](std::uint32_t row) -> bool { return known_rows[row]; };
+    if (std::all_of(records.rows.begin() + message.first_record,
+                    records.rows.begin() + message.end_record, is_known)) {
       outcome.verdict = sink::Verdict::accepted;
       --way.unconfirmed;
       ++way.accepted_before;
     } else if (plan.encoder->per_poll()) {
-      rest.page = std::make_shared<Page>(records.page->select(kept));
+      const Records rest = without({records.page, records.rows, {}}, is_known);
       way.remainder = plan.encoder->encode(rest, origin(deadline)).batch;
       way.rows_before = std::move(known_rows);
       return;
@@ -155,8 +165,7 @@ std::vector<Parcel::Casualty> Parcel::casualties(const Plan& plan) const {
       for (std::uint32_t record = message.first_record; record < message.end_record; ++record) {
         const std::uint32_t row = records.rows[record];
         const bool was_accepted = !legs[i].rows_before.empty() && legs[i].rows_before[row];
-        if (!has_failed(row) && !was_accepted)
-          found.push_back({row, plan.sinks[i].name, revealed(rejection.reason)});
+        if (!was_accepted) found.push_back({row, plan.sinks[i].name, revealed(rejection.reason)});
       }
     }
   }

@@ -120,7 +120,7 @@ std::string TransactionLane::imprints_to_send(const Parcel& parcel) const {
     const Message& message = parcel.batch->messages[outcome.message];
     for (std::uint32_t record = message.first_record; record < message.end_record; ++record) {
       const std::uint32_t row = parcel.records.rows[record];
-      if (std::exchange(last_row, row) != row && !parcel.has_failed(row))
+      if (std::exchange(last_row, row) != row)
         Imprints::append(packer, parcel.reading.imprints[row]);
     }
   }

@@ -248,3 +248,14 @@ def test_a_table_source_can_feed_its_own_file(rowcall, sqlite, journal):
     configure(rowcall, sqlite.url, None, {"table": "copy"}, following(), max_connections=1)
     rowcall("poll")
     assert sqlite.query("SELECT count(*), count(DISTINCT n) FROM copy") == [(30000, 30000)]
+
+
+@both_ways
+def test_a_row_that_is_left_out_of_a_polls_message_is_not_written(rowcall, pg, once):
+    pg.execute(f"CREATE TABLE copy ({KEY}, v text)")
+    rows = [(1, "a"), (2, "no XML has \x01"), (3, "c")]
+    source = changes(pg, rows, message={"per": "poll", "format": "xml"})
+    configure(rowcall, pg.url, None, {"table": "copy", "exactly_once": once}, source)
+    rowcall("poll", expect=1)
+    assert parked_ids(rowcall) == [2]
+    assert ids(pg, "copy") == [1, 3]
