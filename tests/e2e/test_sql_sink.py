@@ -81,6 +81,17 @@ def test_no_zone_of_a_session_shifts_a_time(rowcall, sqlite, site):
     assert found == {(Decimal("1711845000.5"), "2024-03-31 00:30:00.500000")}
 
 
+@into("postgres")
+def test_an_offset_is_worked_in_however_the_time_is_spelled(rowcall, pg, site):
+    table = site.create("copy", f"{KEY}, at timestamp")
+    spellings = ["02:30+02:00", "02:30:00 +02:00", "02:30:00.123456 +02"]
+    source = changes(pg, enumerate(f"2024-03-31T{s}" for s in spellings), "id integer, at text")
+    configure(rowcall, pg.url, site.url, {"table": table}, source)
+    rowcall("poll")
+    times = site.db.column(f"SELECT CAST(at AS text) FROM {table} ORDER BY id")
+    assert [time[11:] for time in times] == ["00:30:00", "00:30:00", "00:30:00.123456"]
+
+
 @into("postgres", "mariadb", "odbc-postgres", "odbc-mariadb")
 def test_a_value_that_would_be_rounded_is_parked_unless_that_is_allowed(rowcall, pg, site):
     moment = site.quirks.timestamp.replace("6", "3")

@@ -56,13 +56,31 @@ void add_number(const Fit& fit, Value value, Page& page) {
   page.add(value);
 }
 
-/// Whether it is an ISO 8601 date with a year of four digits, with or without a time.
+/// Whether it starts with an ISO 8601 date whose year has four digits.
+bool has_date(std::string_view text) {
+  return text.size() >= date_length && text[4] == '-' && text[7] == '-';
+}
+
+/// Whether what follows its date is nothing, or a time with seconds and no offset.
 bool is_plain_moment(std::string_view text) {
-  if (text.size() < date_length || text[4] != '-' || text[7] != '-') return false;
   if (text.size() == date_length) return true;
   return text.size() >= seconds_length && (text[date_length] == 'T' || text[date_length] == ' ') &&
          text[seconds_length - 3] == ':' &&
-         text.find_first_not_of("0123456789.:+-Z", seconds_length) == std::string_view::npos;
+         text.find_first_not_of("0123456789.Z", seconds_length) == std::string_view::npos;
+}
+
+/// Empty if it is no moment. The fraction is set aside, since a Time keeps only six digits.
+std::optional<std::string> in_utc(std::string_view text) {
+  const std::size_t point = std::min(text.find('.'), text.size());
+  const std::size_t zone = std::min(text.find_first_not_of(digits, point + 1), text.size());
+  std::string whole = fmt::format("{}{}", text.substr(0, point), text.substr(zone));
+  if (const std::size_t space = whole.find(' ', date_length + 1); space != std::string::npos)
+    whole.erase(space, 1);
+  const std::optional<Time> time = parse_time(whole);
+  if (!time) return std::nullopt;
+  std::string utc = time_text(*time);
+  utc.pop_back();
+  return utc.append(text.substr(point, zone - point));
 }
 
 /// `text` is in UTC, or has no zone.
@@ -86,12 +104,11 @@ void add_utc(const Fit& fit, std::string_view text, Page& page) {
 /// A time without a zone counts as UTC, so that no session's zone can shift it.
 void add_moment(const Fit& fit, Value value, Page& page) {
   if (fit.places && fraction_digits(value.text) > *fit.places) refuse_rounding(fit, value);
-  if (fit.type == Type::time || !is_plain_moment(value.text)) return page.add(value);
-  if (value.text.find_first_of("+-", date_length) == std::string_view::npos)
-    return add_utc(fit, value.text, page);
-  const std::optional<Time> time = parse_time(value.text);
-  if (!time) return page.add(value);
-  add_utc(fit, time_text(*time), page);
+  if (fit.type == Type::time || !has_date(value.text)) return page.add(value);
+  if (is_plain_moment(value.text)) return add_utc(fit, value.text, page);
+  const std::optional<std::string> utc = in_utc(value.text);
+  if (!utc) return page.add(value);
+  add_utc(fit, *utc, page);
 }
 
 }  // namespace
