@@ -90,7 +90,8 @@ rd_kafka_resp_err_t Producer::produce(rd_kafka_topic_t* topic, const Batch& batc
   const auto add_header = [&](std::string_view name, std::string_view value) {
     // A null value is not an empty one.
     const std::string_view bytes = value.empty() ? "" : value;
-    rd_kafka_header_add(headers, name.data(), std::ssize(name), bytes.data(), std::ssize(bytes));
+    rd_kafka_header_add(headers, name.data(), static_cast<ssize_t>(name.size()), bytes.data(),
+                        static_cast<ssize_t>(bytes.size()));
   };
   for_each_header(batch, message, Protocol::kafka, std::cref(add_header));
   const std::string_view body = value_of(config_, batch, message);

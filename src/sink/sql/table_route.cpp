@@ -119,7 +119,7 @@ class RouteMaker {
   std::string insert(std::size_t rows) {
     std::vector<std::string> lists;
     while (lists.size() < rows) lists.push_back(fmt::format("({})", each(all_, "{1}")));
-    const std::string sql =
+    std::string sql =
         fmt::format("INSERT INTO {} ({}) VALUES {}", table_, each(all_, "{0}"), join(lists, ", "));
     if (target_.key.empty()) return sql;
     return sql + (forms_.upsert == Upsert::on_conflict ? on_conflict() : on_duplicate_key());

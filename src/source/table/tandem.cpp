@@ -16,10 +16,10 @@ constexpr double share_of_gaps_guessed = 0.875;
 constexpr double greatest_sparseness = 1e12;
 
 double sparseness_of(const Scan& scan) {
-  const auto rows = static_cast<Id>(scan.size());
-  const Id span = parse_id(scan.first(scan.size() - 1)) / 2 - parse_id(scan.first(0)) / 2;
-  const double missing = 2 * static_cast<double>(span - rows / 2);
-  return std::clamp(missing / static_cast<double>(rows), 0.0, greatest_sparseness);
+  const auto rows = static_cast<double>(scan.size());
+  const Id half_span = parse_id(scan.first(scan.size() - 1)) / 2 - parse_id(scan.first(0)) / 2;
+  const double missing = 2 * static_cast<double>(half_span) - rows;
+  return std::clamp(missing / rows, 0.0, greatest_sparseness);
 }
 
 /// Adds the rows of `second` that follow those of `first`, whose last id is `reached`.
