@@ -7,7 +7,8 @@ import { adopt, sessionEvents } from "./api/client";
 import { RoleContext } from "./api/session";
 import type { Session } from "./api/types";
 import { useRoute } from "./lib/router";
-import { Gate, LogIn, SetUp } from "./pages/access/gate";
+import { hasEdits } from "./lib/unsaved";
+import { Gate, LogIn, LogInAgain, SetUp } from "./pages/access/gate";
 import { Routes } from "./routes";
 import { Shell } from "./shell";
 import { Loaded } from "./ui/notice";
@@ -17,7 +18,11 @@ function Console({ first }: { first: Session }) {
   const [session, setSession] = useState(first);
   const leave = () => setSession((last) => ({ ...last, user: null, csrf: null }));
   adopt(session);
-  useEffect(() => sessionEvents.addEventListener("ended", leave), []);
+  useEffect(() => {
+    const end = () =>
+      setSession((last) => ({ ...last, user: hasEdits() ? last.user : null, csrf: null }));
+    sessionEvents.addEventListener("ended", end);
+  }, []);
 
   if (route[0] === "setup")
     return <SetUp code={route[1] ?? ""} first={session.needs_setup} onSession={setSession} />;
@@ -31,6 +36,9 @@ function Console({ first }: { first: Session }) {
       >
         <Routes route={route} session={session} onSession={setSession} />
       </Shell>
+      {!session.csrf && (
+        <LogInAgain name={session.user.name} onSession={setSession} onLeave={leave} />
+      )}
     </RoleContext.Provider>
   );
 }

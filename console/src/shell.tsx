@@ -6,6 +6,7 @@ import { useMay } from "./api/session";
 import type { Role } from "./api/types";
 import { useAction } from "./lib/action";
 import { link } from "./lib/router";
+import { mayLeave } from "./lib/unsaved";
 import { capital } from "./lib/words";
 import { sections } from "./routes";
 import { Button } from "./ui/button";
@@ -46,7 +47,12 @@ export function Shell(props: {
           <a href={link("account")} title="Your account">
             {props.user.name} <small>{capital(props.user.role)}</small>
           </a>
-          <Button look="quiet" icon="leave" label="Log out" onClick={logOut.run} />
+          <Button
+            look="quiet"
+            icon="leave"
+            label="Log out"
+            onClick={() => mayLeave() && logOut.run()}
+          />
         </div>
       </header>
       <main class="stack">

@@ -43,6 +43,7 @@ void complete(Json& sources, const Call& call) {
     const bool is_made =
         settings != nullptr ? setup->is_made(name) : !setup->settings()["sources"].has(name);
     status["origin"] = is_made ? "console" : "file";
+    status["pattern"] = engine::text_or_null(settings != nullptr ? setup->pattern_of(name) : "");
     status["database"] = settings != nullptr ? Json((*settings)["database"].text) : Json();
     status["to"] = settings != nullptr ? Json((*settings)["to"].names()) : Json::array();
     if (call.sees_rows()) continue;

@@ -24,6 +24,7 @@ class Console:
     def __init__(self, page, rowcall):
         self.page = page
         self.rowcall = rowcall
+        self.password = PASSWORD
         self.address = f"{HOST}:{reserve_port()}"
         self.url = f"http://{self.address}"
         #: Script errors, breaches of the content security policy, and requests to other origins.

@@ -123,6 +123,7 @@ def test_a_source_is_added_and_switched_on_by_keyboard_alone(ui, pg):
 def test_the_forms_have_labels_and_fit_a_phone(ui):
     ui.page.set_viewport_size({"width": 360, "height": 700})
     ui.start()
+    ui.page.on("dialog", lambda question: question.accept())
     for kind in ["table", "query", "events"]:
         ui.visit(f"new/{kind}")
         ui.sees({"table": "Starting point", "query": "Statements", "events": "Objects"}[kind])

@@ -29,7 +29,10 @@ export async function request({ method, path, body }: Call<unknown>, signal?: Ab
     throw new Error("rowcall cannot be reached. Check that it is running.");
   });
   if (response.ok) return response;
-  if (response.status === 401 && csrf) sessionEvents.dispatchEvent(new Event("ended"));
+  if (response.status === 401 && csrf) {
+    sessionEvents.dispatchEvent(new Event("ended"));
+    throw new Error("The session had ended. Try again once you have logged in.");
+  }
   const problem = (await response.json().catch(() => ({}))) as { error?: string };
   throw new Error(problem.error ?? `The server answered with status ${response.status}.`);
 }

@@ -44,6 +44,8 @@ export interface SourceBrief {
   /** Null, like `database`, if its settings cannot be used. */
   kind: SourceKind | null;
   origin: Origin;
+  /** The entry whose table pattern made it. */
+  pattern: string | null;
   database: string | null;
   to: string[];
   state: State;
@@ -97,8 +99,8 @@ export interface DeadLetter {
   row: string | null;
 }
 
-/** Settings as in the YAML file. */
-export type Tree = string | Tree[] | Branch;
+/** Settings as in the YAML file, where a key may have no value. */
+export type Tree = string | null | Tree[] | Branch;
 export interface Branch {
   [key: string]: Tree;
 }

@@ -1,5 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
+import { mayLeave } from "./unsaved";
+
 /** The address of a page. It is a fragment, so the server needs to know no page. */
 export const link = (...parts: string[]) => `#/${parts.map(encodeURIComponent).join("/")}`;
 
@@ -18,7 +20,8 @@ function currentRoute(): string[] {
 export function useRoute(): string[] {
   const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
-    const follow = () => setRoute(currentRoute());
+    const follow = ({ oldURL }: HashChangeEvent) =>
+      mayLeave() ? setRoute(currentRoute()) : history.pushState(null, "", oldURL);
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, []);

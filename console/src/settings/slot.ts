@@ -5,7 +5,7 @@ import type { Branch, Section, Tree } from "../api/types";
 type Change = (old: Tree | undefined) => Tree | undefined;
 
 export const isBranch = (tree?: Tree): tree is Branch =>
-  typeof tree === "object" && !Array.isArray(tree);
+  typeof tree === "object" && tree !== null && !Array.isArray(tree);
 const branchOf = (tree?: Tree): Branch => (isBranch(tree) ? tree : {});
 const listOf = (tree?: Tree): Tree[] => (Array.isArray(tree) ? tree : []);
 const entryOf = (tree: Tree | undefined, key: string) =>
@@ -75,7 +75,9 @@ export class Slot {
       (change) =>
         this.update((old) => {
           const value = change(old);
-          return typeof value === "object" && Object.keys(value).length === 0 ? undefined : value;
+          return typeof value === "object" && Object.keys(value ?? {}).length === 0
+            ? undefined
+            : value;
         }),
       this.path,
     );

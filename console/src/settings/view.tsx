@@ -7,7 +7,7 @@ export function OriginBadge({ origin }: { origin: Origin }) {
 
 export function Outline({ tree }: { tree: Tree }) {
   if (typeof tree === "string") return <pre>{tree}</pre>;
-  const members = Object.entries(tree);
+  const members = Object.entries(tree ?? {});
   if (members.length === 0) return <span class="faint">Defaults</span>;
   if (Array.isArray(tree) && tree.every((item) => typeof item === "string"))
     return <pre>{tree.join(", ")}</pre>;

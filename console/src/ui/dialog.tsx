@@ -24,8 +24,16 @@ function Dialog({ title, wide, onClose, children }: DialogProps) {
     dialog?.showModal();
     return () => dialog?.close();
   }, []);
+  // Escape closes it even if `onClose` has chosen to keep it.
+  const reopen = () => element.current?.showModal();
   return (
-    <dialog ref={element} class={wide ? "wide" : ""} aria-labelledby={heading} onCancel={onClose}>
+    <dialog
+      ref={element}
+      class={wide ? "wide" : ""}
+      aria-labelledby={heading}
+      onCancel={onClose}
+      onClose={reopen}
+    >
       <div class="stack">
         <h2 id={heading}>{title}</h2>
         {children}

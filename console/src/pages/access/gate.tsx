@@ -8,9 +8,10 @@ import { send } from "../../api/client";
 import type { Session } from "../../api/types";
 import { useAction } from "../../lib/action";
 import { link } from "../../lib/router";
+import { mayLeave } from "../../lib/unsaved";
 import { Button } from "../../ui/button";
 import { TextBlock } from "../../ui/code";
-import { Form } from "../../ui/dialog";
+import { Ask, Form } from "../../ui/dialog";
 import { TextField } from "../../ui/field";
 import { Problem } from "../../ui/notice";
 import { Brand } from "../../ui/page";
@@ -65,6 +66,33 @@ export function LogIn({ needsSetup, onSession }: Props & { needsSetup: boolean }
         </Button>
       </Form>
     </Gate>
+  );
+}
+
+/** Stands over a form that holds edits, so that they outlast the session. */
+export function LogInAgain({
+  name,
+  onSession,
+  onLeave,
+}: Props & { name: string; onLeave: () => void }) {
+  const password = useBound();
+  return (
+    <Ask
+      title="Your session has ended"
+      verb="Log in"
+      work={() => send(session.logIn(name, password.value))}
+      onDone={onSession}
+      onClose={() => mayLeave() && onLeave()}
+    >
+      <p>Log in again as {name} to go on with your changes.</p>
+      <TextField
+        required
+        label="Password"
+        type="password"
+        autocomplete="current-password"
+        {...password}
+      />
+    </Ask>
   );
 }
 

@@ -45,7 +45,11 @@ export const databaseTypes: DatabaseType[] = [
     example: "jdbc:as400://db.example.org/crm",
   },
   { title: "SQLite", pattern: /^(jdbc:)?sqlite/, example: "sqlite:crm.db" },
-  { title: "Another, through ODBC", pattern: /^odbc:/, example: "odbc:DSN=crm" },
+  {
+    title: "Another, through ODBC",
+    pattern: /^odbc:/,
+    example: "odbc:Driver=NAME;Server=db.example.org;Database=crm",
+  },
 ];
 
 export const typeOf = (url: string) => databaseTypes.find(({ pattern }) => pattern.test(url));

@@ -4,6 +4,7 @@ import { drafts, settings } from "../../api/calls";
 import { send } from "../../api/client";
 import type { Entry, Section } from "../../api/types";
 import { useAction } from "../../lib/action";
+import { useEdits } from "../../lib/unsaved";
 import { WithDeclarations } from "../../settings/declarations";
 import { useSlot } from "../../settings/slot";
 import { Button } from "../../ui/button";
@@ -28,6 +29,7 @@ export function EntryDialog(props: {
   const name = entry?.name ?? typed.trim();
   const slot = useSlot(section, entry?.settings ?? {});
   const values = slot.value ?? {};
+  const edits = useEdits([typed, values]);
   const test = useAction(() => {
     const tried = name || `new ${noun}`;
     return send(drafts.test(section, { name: tried, draft: { [section]: { [tried]: values } } }));
@@ -47,7 +49,8 @@ export function EntryDialog(props: {
         </Button>
       }
       work={save}
-      onClose={onClose}
+      onDone={onClose}
+      onClose={() => edits.mayClose() && onClose()}
     >
       <div class="fields">
         {!entry && <TextField required label="Name" value={typed} onChange={setName} />}

@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import { settings } from "../../api/calls";
 import { send } from "../../api/client";
 import type { Branch, Entry, SourceKind, Tree } from "../../api/types";
-import { freeName, useSlot } from "../../settings/slot";
+import { useEdits } from "../../lib/unsaved";
+import { freeName, type Slot, useSlot } from "../../settings/slot";
 import { addressOf } from "../entries/address";
 
 const beginnings: Record<SourceKind, Branch> = {
@@ -11,6 +12,9 @@ const beginnings: Record<SourceKind, Branch> = {
   query: { query: {}, cron: "*/10 * * * *" },
   events: { events: { objects: { "": {} } } },
 };
+
+/** A pattern has no page of its own; each of its tables has. */
+export const isPattern = (source: Slot) => source.at("table").at("pattern").given;
 
 /** A source that is being edited, with the database that may be made along with it. */
 export function useDraft(
@@ -32,6 +36,7 @@ export function useDraft(
   const newDatabase = useSlot("databases", {});
   /** The new database as it was when the focus left its fields. No login goes to a half-typed host. */
   const [settled, setSettled] = useState<Tree>();
+  const edits = useEdits([typedName, source.value, newDatabase.value]);
 
   const name = typedName.trim() || "new source";
   const isNew = !source.at("database").given;
@@ -56,6 +61,7 @@ export function useDraft(
       if (isNew) await send(settings.remove("databases", databaseName));
       throw refusal;
     }
+    edits.saved();
   }
 
   const background = trials(settled);

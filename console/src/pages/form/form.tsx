@@ -18,7 +18,7 @@ import { DatabaseFields } from "../entries/database";
 import { EntryDialog } from "../entries/dialog";
 import { FlowEditor } from "../flow/editor";
 import { kinds } from "../kinds";
-import { type SourceDraft, useDraft } from "./draft";
+import { isPattern, type SourceDraft, useDraft } from "./draft";
 import { EventsSections } from "./events";
 import { QuerySection } from "./query";
 import { ScheduleFields, scheduleSettings } from "./schedule";
@@ -32,7 +32,6 @@ const shownSettings = [
   "to",
   "flow",
   "message",
-  "enabled",
 ];
 
 /** The columns of the source's table or statement, which are its flow's input. */
@@ -59,10 +58,11 @@ export function SourceForm(props: {
   const input = useInput(draft);
   const declared = useDeclarations().source;
   const [addingSink, setAddingSink] = useState(false);
+  const home = isPattern(source) ? ["sources"] : ["sources", draft.name];
   const check = useAction(async (saving: boolean) => {
     if (!saving) return send(drafts.test("sources", draft.current));
     await draft.save();
-    go("sources", draft.name);
+    go(...home);
   });
   const sendInto = (sink: string) => {
     source.at("to").setNames([...source.at("to").names, sink]);
@@ -107,7 +107,11 @@ export function SourceForm(props: {
         {kind === "events" && <EventsSections draft={draft} />}
         <Section title="Polling" about="How often to look, and how much to read at a time.">
           <ScheduleFields source={source} />
-          <MoreSettings of={declared} slot={source} except={shownSettings} />
+          <MoreSettings
+            of={declared}
+            slot={source}
+            except={isPattern(source) ? shownSettings : [...shownSettings, "enabled"]}
+          />
         </Section>
         <Section
           full
@@ -123,7 +127,7 @@ export function SourceForm(props: {
               Test connection
             </Button>
             <span class="push" />
-            <Button href={entry ? link("sources", entry.name) : link("sources")}>Cancel</Button>
+            <Button href={entry ? link(...home) : link("sources")}>Cancel</Button>
             <Button submit look="primary" busy={check.busy}>
               {entry ? "Save" : "Add source"}
             </Button>

@@ -3,10 +3,12 @@ import { settings } from "../../api/calls";
 import type { Entry, SourceKind } from "../../api/types";
 import { link } from "../../lib/router";
 import { WithDeclarations } from "../../settings/declarations";
+import { Slot } from "../../settings/slot";
 import { SettingsView } from "../../settings/view";
 import { Loaded } from "../../ui/notice";
 import { Page } from "../../ui/page";
 import { isKind, kinds } from "../kinds";
+import { isPattern } from "./draft";
 import { SourceForm } from "./form";
 
 function LoadedForm(props: { kind: SourceKind; entry?: Entry }) {
@@ -40,9 +42,14 @@ export function NewSource({ kind }: { kind: SourceKind }) {
 }
 
 export function EditSource({ name }: { name: string }) {
+  const answer = useAnswer(settings.show("sources", name));
+  const hasPage = !isPattern(new Slot(answer.data?.settings));
   return (
-    <Page title={`Edit ${name}`} back={[name, link("sources", name)]}>
-      <Loaded from={useAnswer(settings.show("sources", name))}>
+    <Page
+      title={`Edit ${name}`}
+      back={hasPage ? [name, link("sources", name)] : ["Sources", link("sources")]}
+    >
+      <Loaded from={answer}>
         {(entry) => {
           const kind = Object.keys(entry.settings).find(isKind);
           return kind && entry.origin === "console" ? (

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 
 import type { TableName } from "../../api/types";
 import { fieldOf, useDeclarations } from "../../settings/declarations";
-import { MoreSettings, useNames } from "../../settings/setting";
+import { MoreSettings, Setting, useNames } from "../../settings/setting";
 import { isBranch, type Slot } from "../../settings/slot";
 import { Segments } from "../../ui/button";
 import { CodeField } from "../../ui/code";
@@ -111,12 +111,13 @@ export function TableSections({
   const slot = draft.source.at("table");
   const declared = fieldOf(useDeclarations().source, "table");
   const { tables, error } = useTables(draft.database);
-  const [mode, setMode] = useState(slot.at("select").given ? "select" : "name");
+  const [mode, setMode] = useState(declared.one_of?.find((key) => slot.at(key).given) ?? "name");
   const columns = columnSuggestions(input.columns);
   const watermark = useNames(slot.at("watermark"));
   useLikelyWatermark(slot.at("watermark"), input.facts.data?.likely_watermark);
   const choose = (next: string) => {
-    if (next !== mode) slot.at(mode).set(undefined);
+    if (next === mode) return;
+    for (const key of [mode, "exclude", "find_every"]) slot.at(key).set(undefined);
     setMode(next);
   };
   const trouble = input.facts.error ?? input.result.error;
@@ -130,14 +131,23 @@ export function TableSections({
             options={[
               ["name", "A table or view"],
               ["select", "My own SELECT"],
+              ["pattern", "Every table that matches"],
             ]}
             value={mode}
             onChange={choose}
           />
         </div>
-        {mode === "name" ? (
-          <TablePicker slot={slot.at("name")} tables={tables} />
-        ) : (
+        {mode === "name" && <TablePicker slot={slot.at("name")} tables={tables} />}
+        {mode === "pattern" && (
+          <>
+            <Setting
+              of={{ ...fieldOf(declared, "pattern"), required: true }}
+              slot={slot.at("pattern")}
+            />
+            <Setting of={fieldOf(declared, "exclude")} slot={slot.at("exclude")} />
+          </>
+        )}
+        {mode === "select" && (
           <CodeField
             label="SELECT"
             language="sql"
@@ -170,7 +180,15 @@ export function TableSections({
           title="More table settings"
           of={declared}
           slot={slot}
-          except={["name", "select", "watermark", "start"]}
+          except={[
+            "name",
+            "select",
+            "pattern",
+            "exclude",
+            "watermark",
+            "start",
+            ...(mode === "pattern" ? [] : ["find_every"]),
+          ]}
         />
       </Section>
       <Start slot={slot.at("start")} saved={saved} />

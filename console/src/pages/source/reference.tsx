@@ -17,16 +17,19 @@ import { FlowViewer } from "../flow/viewer";
 import { TriggerSql } from "../form/triggers";
 import type { TabProps } from "./page";
 
+/** The tables of a pattern share its settings. */
+const entryName = ({ name, pattern }: Source) => pattern ?? name;
+
 const useMayEdit = ({ origin }: Source) => useMay()("admin") && origin === "console";
 
 export function Flow({ source }: TabProps) {
   const edit = useMayEdit(source) && (
-    <Button small href={link("sources", source.name, "edit")}>
+    <Button small href={link("sources", entryName(source), "edit")}>
       Edit
     </Button>
   );
   return (
-    <Loaded from={useAnswer(settings.show("sources", source.name))}>
+    <Loaded from={useAnswer(settings.show("sources", entryName(source)))}>
       {(entry) => (
         <Panel title="Flow" actions={edit}>
           <div class="panel-body">
@@ -74,7 +77,7 @@ export function Schemas({ source: { name, kind } }: TabProps) {
 }
 
 export function SourceSettings({ source, reload }: TabProps) {
-  const { name } = source;
+  const name = entryName(source);
   const { dialog, open, close } = useDialog(reload);
   const remove = () =>
     open(
@@ -93,7 +96,10 @@ export function SourceSettings({ source, reload }: TabProps) {
   return (
     <Loaded from={useAnswer(settings.show("sources", name))}>
       {(entry) => (
-        <Panel title="Settings" actions={buttons}>
+        <Panel
+          title={source.pattern ? `Settings of the pattern ${name}` : "Settings"}
+          actions={buttons}
+        >
           <div class="panel-body">
             <SettingsView entry={entry} />
           </div>
