@@ -2,6 +2,7 @@
 
 #include "api/handlers.hpp"
 #include "api/trial.hpp"
+#include "db/sqlite/dialect.hpp"
 #include "engine/status.hpp"
 #include "source/query/poll_statement.hpp"
 #include "source/suggestions.hpp"
@@ -58,6 +59,7 @@ Response describe_query(const Call& call) {
   const Trial trial(call);
   const auto database = trial.database();
   const Settings sql{.name = "poll", .place = "The query", .given = true, .text = call.text("sql")};
+  if (&database->dialect() == &db::sqlite::dialect()) engine::Confinement::confine_sqlite(sql);
   const source::PollStatement poll = source::PollStatement::learn(
       sql, *database->lease(trial.deadline()), database->dialect(), trial.deadline());
   if (!poll.columns) {

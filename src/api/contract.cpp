@@ -18,9 +18,8 @@ const Json& document() {
   return parsed;
 }
 
-const Json& resolved(const Json& node) {
-  if (!node.contains("$ref")) return node;
-  return document().at(Json::json_pointer(node.at("$ref").get<std::string>().substr(1)));
+const Json& referenced(const std::string& reference) {
+  return document().at(Json::json_pointer(reference.substr(1)));
 }
 
 Json parse_body(const std::string& body) {
@@ -65,7 +64,7 @@ void check_members(const Json& object, const Json& schema, const std::string& wh
 
 /// Knows the keywords that the document uses for requests.
 void check_value(const Json& value, const Json& declared, const std::string& what) {
-  const Json& schema = resolved(declared);
+  const Json& schema = declared.contains("$ref") ? referenced(declared.at("$ref")) : declared;
   const auto refuse = [&](std::string_view rule, const char* keyword) {
     throw UsageError(fmt::format("{} must be {} {}.", what, rule, schema.at(keyword).dump()));
   };

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 #include "engine/export.hpp"
+#include "engine/secrets.hpp"
 #include "engine/status.hpp"
 
 namespace rowcall::api {
@@ -42,13 +43,20 @@ Json declaration_json(const Setting& setting, std::vector<const Setting*>& eleme
   return json;
 }
 
-/// Names only, since a value may be a secret. A secret that was typed anew shows the same mask.
-std::string changed_keys(const Json& before, const Json& after) {
+/// Names only, since a value may be a secret. One that was typed anew shows the same mask after as
+/// before, so only what was `sent` tells of it.
+std::string changed_keys(const Json& before, const Json& sent, const Json& after) {
   std::set<std::string> keys;
-  for (const Json& change : Json::diff(before, after)) {
-    std::string key = change.at("path").get<std::string>().substr(1);
-    std::ranges::replace(key, '/', '.');
-    keys.insert(key);
+  const auto add = [&](std::string path) {
+    std::ranges::replace(path, '/', '.');
+    keys.insert(path.substr(1));
+  };
+  for (const Json& change : Json::diff(before, after)) add(change.at("path"));
+  for (const Json& change : Json::diff(before, sent)) {
+    if (change.at("op") != "replace") continue;
+    const std::string path = change.at("path");
+    const Json& was = before.at(Json::json_pointer(path));
+    if (was.is_string() && was.dump().find(engine::secret_mask) != std::string::npos) add(path);
   }
   return std::string(cut(join(std::vector(keys.begin(), keys.end()), ", "), 1000));
 }
@@ -97,7 +105,7 @@ Response put_entry(const Call& call) {
   const Json entry =
       call.site.registry.put(call.section, call.name, call.input.at("settings"), version);
   note_change(call, before ? "change" : "add",
-              before ? changed_keys(*before, entry.at("settings")) : "");
+              before ? changed_keys(*before, call.input.at("settings"), entry.at("settings")) : "");
   return json_response(entry);
 }
 

@@ -66,6 +66,11 @@ std::string confine_parameters(const Settings& database, postgres::Parameters& p
 void confine_postgres(Settings& database, std::string url, const Confinement& confinement) {
   postgres::Parameters parameters = postgres::parse_url(url);
   const std::string user = confine_parameters(database, parameters, confinement);
+  // libpq would load what stands before the colon as an OpenSSL engine.
+  if (const auto key = parameters.find("sslkey");
+      key != parameters.end() && key->second.find(':') != std::string::npos) {
+    only_in_the_file("An sslkey with a colon");
+  }
   if (parameters["dbname"].empty()) throw UsageError("The URL must name a database.");
   if (confinement.state.find("://") != std::string::npos) {
     postgres::Parameters state = postgres::parse_url(confinement.state);
@@ -118,6 +123,11 @@ void confine_odbc(const Settings& database, const odbc::ConnectionString& keys) 
     if (!is_among(key, harmless_odbc_keys)) {
       only_in_the_file(keys.secrets().empty() ? fmt::format("The ODBC key '{}'", key)
                                               : "One of the URL's ODBC keys");
+    }
+    // A driver that knows no braces would take the rest for further keys.
+    if (braced && value.find(';') != std::string::npos) {
+      throw UsageError(
+          "No value in the URL may hold a semicolon. Put such a password under `password:`.");
     }
     if (equal_ignoring_case(key, "Driver")) confine_driver(value);
     if (equal_ignoring_case(key, "Authentication") && !is_among(value, logins_by_password))

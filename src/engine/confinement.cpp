@@ -88,6 +88,8 @@ void Confinement::admit_paths(const Settings& settings, const Setting& setting) 
   if (setting.kind == Setting::Kind::path && !settings.text.empty()) {
     try {
       admit(settings.path());
+      // What is written beside a file, such as its rotated copies, must be in the folder too.
+      if (setting.name != "folder") admit((settings.path() / "..").lexically_normal());
     } catch (const UsageError& error) {
       settings.fail(error.what());
     }
@@ -117,7 +119,11 @@ void Confinement::confine_statements(const Settings& entry, const Settings& data
   // These are the databases whose client may run in this process and open what the SQL names.
   if (url.starts_with("odbc:")) refuse_words(entry, {"infile"});
   if (url.starts_with("odbc:") || url.starts_with("sqlite:") || url.starts_with("jdbc:sqlite:"))
-    refuse_words(entry, {"attach", "vacuum", "pragma", "load_extension", "fts3_tokenizer"});
+    confine_sqlite(entry);
+}
+
+void Confinement::confine_sqlite(const Settings& statements) {
+  refuse_words(statements, {"attach", "vacuum", "pragma", "load_extension", "fts3_tokenizer"});
 }
 
 }  // namespace rowcall::engine

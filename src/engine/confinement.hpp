@@ -24,6 +24,8 @@ class Confinement {
   void confine(std::string_view section, Settings& entry, const Setting& setting) const;
   /// For a source or sink, and each database that it uses: SQL can open files too.
   static void confine_statements(const Settings& entry, const Settings& database);
+  /// Also for SQL that is only prepared, since that is when SQLite carries out a PRAGMA.
+  static void confine_sqlite(const Settings& statements);
 
  private:
   void admit(const std::filesystem::path& path) const;

@@ -23,7 +23,8 @@ struct SecretValue {
   std::string path;
   /// The same without the numbers of list items, which change when steps are moved.
   std::string role;
-  /// The nearest group around it that has an address, or else the entry.
+  /// The outermost group around it that has an address, if any. What an inner group's secret
+  /// buys, such as an OAuth2 token, is sent there.
   const Tree* addressed = nullptr;
 };
 
@@ -42,7 +43,8 @@ void find_secrets(SecretValue at, const Setting& setting, std::vector<SecretValu
     return;
   }
   for (const auto& item : value.items()) {
-    if (setting.kind == Setting::Kind::group && is_address(item.key())) at.addressed = &value;
+    if (at.addressed == nullptr && setting.kind == Setting::Kind::group && is_address(item.key()))
+      at.addressed = &value;
   }
   for (const auto& item : value.items()) {
     const auto field = std::ranges::find(setting.fields, item.key(), &Setting::name);
@@ -60,7 +62,7 @@ void find_secrets(SecretValue at, const Setting& setting, std::vector<SecretValu
 
 std::vector<SecretValue> secrets_in(Tree& entry, const Setting& setting) {
   std::vector<SecretValue> found;
-  find_secrets({.value = &entry, .addressed = &entry}, setting, found);
+  find_secrets({.value = &entry}, setting, found);
   return found;
 }
 
@@ -133,7 +135,7 @@ void add_destination(const Tree& group, const std::string& path, nlohmann::json&
 
 nlohmann::json destination_of(const SecretValue& secret) {
   nlohmann::json destination;
-  add_destination(*secret.addressed, "", destination);
+  if (secret.addressed != nullptr) add_destination(*secret.addressed, "", destination);
   return destination;
 }
 
@@ -168,8 +170,15 @@ std::map<std::string, std::string> variables_in(const Tree& typed) {
 }
 
 void mask_secrets(Tree& entry, const Setting& setting, bool has_variables) {
+  // Items of a list can be moved or removed, so those that would look alike are numbered.
+  std::map<std::pair<std::string, std::string>, int> alike;
   for (const SecretValue& secret : secrets_in(entry, setting)) {
-    if (!has_variables || !hides_one_variable(secret)) *secret.value = masked_value(secret);
+    if (has_variables && hides_one_variable(secret)) continue;
+    std::string masked = masked_value(secret);
+    const int number = ++alike[{secret.role, masked}];
+    if (const std::size_t at = masked.find(secret_mask); at != std::string::npos && number > 1)
+      masked.insert(at + secret_mask.size(), fmt::format("#{}", number));
+    *secret.value = std::move(masked);
   }
 }
 
@@ -182,24 +191,19 @@ void restore_secrets(Tree& entry, Tree saved, const Setting& setting, const std:
   std::vector<std::pair<SecretValue, std::size_t>> restored;
   for (const SecretValue& secret : secrets_in(entry, setting)) {
     if (secret_text(*secret.value).find(secret_mask) == std::string::npos) continue;
-    std::vector<std::size_t> candidates;
-    for (std::size_t i = 0; i < masks.size(); ++i) {
-      if (masks[i].role != secret.role || *masks[i].value != *secret.value) continue;
-      const nlohmann::json now = comparable(destination_of(secret));
-      if (now != comparable(destination_of(masks[i])) &&
-          now != comparable(destination_of(originals[i]))) {
-        continue;
-      }
-      candidates.insert(masks[i].path == secret.path ? candidates.begin() : candidates.end(), i);
-    }
-    if (candidates.empty() ||
-        (candidates.size() > 1 && masks[candidates.front()].path != secret.path)) {
+    const auto mask = std::ranges::find_if(masks, [&](const SecretValue& one) {
+      return one.role == secret.role && *one.value == *secret.value;
+    });
+    const std::size_t original = mask - masks.begin();
+    const nlohmann::json now = comparable(destination_of(secret));
+    if (mask == masks.end() || (now != comparable(destination_of(*mask)) &&
+                                now != comparable(destination_of(originals[original])))) {
       throw UsageError(fmt::format(
           "{}{}: Enter this again. A saved secret is kept only while the address and its TLS "
           "settings stay the same.",
           path, secret.path));
     }
-    restored.emplace_back(secret, candidates.front());
+    restored.emplace_back(secret, original);
   }
   for (const auto& [secret, original] : restored) *secret.value = *originals[original].value;
 }

@@ -14,7 +14,8 @@ namespace rowcall::engine {
 inline constexpr std::string_view secret_mask = "********";
 
 /// Puts the mask in the place of each secret, or of the secret part of a URL. With `has_variables`,
-/// a `${NAME}` that stands for all of it stays.
+/// a `${NAME}` that stands for all of it stays. Masks in a list that would be equal get `#2` and so
+/// on.
 void mask_secrets(nlohmann::ordered_json& entry, const Setting& setting, bool has_variables);
 
 /// Puts back the secrets of `saved` that `entry` has masked. Throws a UsageError, placed by `path`,

@@ -2,7 +2,9 @@
 
 import io
 import json
+import socket
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -127,6 +129,31 @@ def test_a_saved_secret_goes_only_to_the_host_that_it_was_entered_for(rowcall, p
     assert other.connections > 0
 
 
+def test_a_token_bought_with_a_saved_secret_goes_to_no_other_host(rowcall, receiver):
+    served = Served(rowcall)
+    oauth2 = {"token_url": f"{receiver.url}/token", "client_id": "a", "client_secret": SECRET}
+    typed = {"http": {"url": receiver.url, "oauth2": oauth2}}
+    shown = served.admin.save("sinks/web", typed)["settings"]["http"]
+    served.admin.save("sinks/web", {"http": {**shown, "timeout": "5s"}})
+    moved = {"http": {**shown, "url": f"http://{HOST}:{served.port}"}}
+    assert "Enter this again" in served.admin.save("sinks/web", moved, expect=400)["error"]
+
+    renewed = {**shown, "timeout": "5s", "oauth2": {**shown["oauth2"], "client_secret": "new"}}
+    served.admin.save("sinks/web", {"http": renewed})
+    assert served.deeds()[-1][3] == "http.oauth2.client_secret"
+
+
+def test_a_masked_url_follows_its_step(rowcall, sqlite, receiver):
+    shop.create(sqlite, 1)
+    admin = Served(rowcall, shop.config(sqlite, enabled=False)).admin
+    calls = [{"call": {"url": f"http://{HOST}:{receiver.port}/{n}", "into": n}} for n in "abc"]
+    shown = admin.save("sources/new", shop.source(flow=calls, enabled=False))["settings"]
+    _, second, third = shown["flow"]
+    admin.save("sources/new", {**shown, "flow": [third, second]})
+    admin.post("/sources/new/preview")
+    assert [request.path for request in receiver.requests] == ["/c", "/b"]
+
+
 def test_variables_and_files_are_not_read(rowcall, sqlite, receiver):
     shop.create(sqlite, 1)
     rowcall.env["HELD"] = SECRET
@@ -155,6 +182,7 @@ def test_settings_reach_no_file_library_or_state_of_the_server(rowcall, pg, allo
     refused = {
         "sinks": [
             *({"file": {key: path}} for key in ["path", "folder"] for path in outside),
+            {"file": {"path": "."}},
             {"http": {"url": f"file://{home}/outside"}},
             {"http": {"url": f"https://{broker['brokers']}", "ca_file": home / "rowcall.yaml"}},
             {"kafka": {**broker, "properties": {"plugin.library.paths": home / "a.so"}}},
@@ -167,7 +195,9 @@ def test_settings_reach_no_file_library_or_state_of_the_server(rowcall, pg, allo
             {"url": f"odbc:Driver=SQLite3;Database={state};PWD=x"},
             {"url": pg.url_for(passfile=home / "rowcall.yaml")},
             {"url": pg.url_for(sslkey=home / "a.key")},
+            {"url": pg.url_for(sslkey="a.so:key")},
             {"url": pg.url_for(service="a")},
+            {"url": "odbc:Driver=FreeTDS;UID={a;DumpFile=outside};PWD=x"},
             {"url": f"postgresql://u:p@/d?host={home}"},
         ],
     }
@@ -201,3 +231,21 @@ def test_sql_opens_no_other_file(rowcall, sqlite):
         admin.post("/drafts/sources/new/preview", {"draft": {"sources": {"new": source}}}, 400)
         admin.post("/drafts/databases/shop/columns", {"sql": sql}, expect=400)
     assert not outside.exists()
+    # SQLite carries this out as soon as it is prepared.
+    pragma = {"sql": f"PRAGMA temp_store_directory = '{rowcall.folder}'"}
+    refusal = admin.post("/drafts/databases/shop/columns", pragma, expect=400)
+    assert "only in the configuration file" in refusal["error"]
+
+
+def test_no_more_than_four_trials_run_at_once(rowcall):
+    with socket.create_server((HOST, 0)) as silent, ThreadPoolExecutor(4) as pool:
+        silent.settimeout(60)
+        url = f"postgresql://u:p@{HOST}:{silent.getsockname()[1]}/d?sslmode=disable"
+        admin = Served(rowcall, {"databases": {"silent": {"url": url}}}).admin
+        tests = [pool.submit(admin.post, "/databases/silent/test") for _ in range(4)]
+        callers = [silent.accept()[0] for _ in tests]
+        assert "Too many" in admin.post("/databases/silent/test", expect=503)["error"]
+        for each in [silent, *callers]:
+            each.close()
+        assert not any(test.result()["ok"] for test in tests)
+        assert not admin.post("/databases/silent/test")["ok"]
