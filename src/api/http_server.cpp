@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstring>
+#include <tuple>
 
 #include "api/doorkeeper.hpp"
 #include "config/variables.hpp"
@@ -72,11 +73,14 @@ Request head_of(MHD_Connection* connection, std::string_view url, const char* me
 }
 
 MHD_Result queue(MHD_Connection* connection, Response response) {
+  auto body = std::make_unique<std::string>(std::move(response.body));
+  const auto drop = [](void* text) { delete static_cast<std::string*>(text); };
   const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> made(
-      MHD_create_response_from_buffer(response.body.size(), response.body.data(),
-                                      MHD_RESPMEM_MUST_COPY),
+      MHD_create_response_from_buffer_with_free_callback_cls(body->size(), body->data(), drop,
+                                                             body.get()),
       MHD_destroy_response);
   if (!made) return MHD_NO;
+  std::ignore = body.release();
   if (!response.content_type.empty())
     response.headers.emplace_back("Content-Type", response.content_type);
   for (const auto& [name, value] : response.headers)

@@ -1,6 +1,7 @@
 #include "db/places.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace rowcall::db {
@@ -128,11 +129,11 @@ std::optional<std::stop_source> Places::choose_eviction() {
   });
   if (held_by_slow() <= slow_share() + leaving) return std::nullopt;
   // The youngest, which has the least work to lose.
-  for (auto holder = holders_.rbegin(); holder != holders_.rend(); ++holder) {
-    if (!holder->is_evictable || !is_overdue(holder->since)) continue;
-    holder->is_evictable = false;
-    holder->borrower->was_evicted_ = true;
-    return holder->borrower->eviction_;
+  for (Holder& holder : std::views::reverse(holders_)) {
+    if (!holder.is_evictable || !is_overdue(holder.since)) continue;
+    holder.is_evictable = false;
+    holder.borrower->was_evicted_ = true;
+    return holder.borrower->eviction_;
   }
   return std::nullopt;
 }

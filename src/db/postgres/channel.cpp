@@ -29,7 +29,7 @@ Channel::Channel(const Target& target, const Deadline& deadline) : wire_(target,
     settings += "," + local_setting("client_encoding", "SQL_ASCII");
   }
   // With this the server stops a statement soon after the connection is closed.
-  const std::string watch = local_setting("client_connection_check_interval", "1s");
+  const std::string watch = local_setting("client_connection_check_interval", "100ms");
   try {
     command("SELECT " + watch, deadline);
     settings += "," + watch;

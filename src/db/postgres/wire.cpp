@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <thread>
 
@@ -19,6 +21,20 @@ bool ends_session(const PGresult* error) {
   const char* sqlstate = PQresultErrorField(error, PG_DIAG_SQLSTATE);
   const char* severity = PQresultErrorField(error, PG_DIAG_SEVERITY_NONLOCALIZED);
   return sqlstate == nullptr || severity == nullptr || std::string_view(severity) != "ERROR";
+}
+
+/// Hangs up on a statement, and waits a moment for the server to end the session. Otherwise the
+/// connection that takes this one's place would be one too many.
+void see_off(const PGconn* handle) {
+  if (::shutdown(PQsocket(handle), SHUT_WR) != 0) return;
+  std::array<char, 4096> ignored{};
+  const Deadline patience = Deadline().within(std::chrono::milliseconds(500));
+  while (!patience.expired()) {
+    if (await_socket(handle, POLLIN, patience) &&
+        ::recv(PQsocket(handle), ignored.data(), ignored.size(), MSG_DONTWAIT) <= 0) {
+      return;
+    }
+  }
 }
 
 }  // namespace
@@ -175,6 +191,7 @@ void Wire::await_result(const Deadline& deadline) {
     try {
       patience.check(who_);
     } catch (const Error& error) {
+      see_off(handle_.get());
       close_for(error);
     }
     // Reading comes before waiting, since TLS may hold bytes that the socket no longer shows.
