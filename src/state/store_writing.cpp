@@ -184,7 +184,10 @@ void Store::set_switch(const std::string& source, std::optional<bool> on) {
 
 void Store::rename(const std::string& from, const std::string& to) {
   backend_->write([&](Sql& sql) {
-    sql.run("DELETE FROM sources WHERE name = $1", {to});
+    // A try that was given up may still arrive, after the one that worked.
+    sql.run(
+        "DELETE FROM sources WHERE EXISTS (SELECT 1 FROM sources WHERE name = $1) AND name = $2",
+        {from, to});
     sql.run("UPDATE sources SET name = $2 WHERE name = $1", {from, to});
   });
 }

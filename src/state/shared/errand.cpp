@@ -66,8 +66,9 @@ std::optional<std::string> Errand::await(const Deadline& deadline) {
 std::map<std::int64_t, std::string> take_errands(Backend& database, std::int64_t instance) {
   std::map<std::int64_t, std::string> taken;
   database.write([&](Sql& sql) {
-    sql.run("UPDATE errands SET taken = true WHERE owner = $1 AND NOT taken RETURNING id, request",
-            {instance}, [&](const Row& row) { taken[row.number(0)] = row.text(1); });
+    sql.run(
+        "UPDATE errands SET taken = true WHERE owner = $1 AND answer IS NULL RETURNING id, request",
+        {instance}, [&](const Row& row) { taken[row.number(0)] = row.text(1); });
   });
   return taken;
 }

@@ -31,7 +31,8 @@ class Errand {
   std::int64_t id_ = 0;
 };
 
-/// The requests that wait for `instance`, by id. None is given twice.
+/// The requests that `instance` has yet to answer, by id, which can then no longer be withdrawn.
+/// Those taken earlier are among them, since the answer to that call may have been lost.
 std::map<std::int64_t, std::string> take_errands(Backend& database, std::int64_t instance);
 void answer_errand(Backend& database, std::int64_t id, const std::string& answer);
 

@@ -43,6 +43,7 @@ Member::Member(std::shared_ptr<SharedDatabase> database, Listeners listeners)
       renewed_at_(now()),
       in_touch_since_(renewed_at_) {
   lifeline_->write([&](Sql& sql) {
+    check_format(sql);
     sql.run("INSERT INTO instances VALUES ($1, $2, $3, now() + $4 * interval '1 microsecond')",
             {id_, process_name(), database_->label(), lease_time.count()});
   });
@@ -103,6 +104,14 @@ void Member::release(const std::vector<std::string>& sources) {
   });
 }
 
+void Member::check_format(Sql& sql) {
+  std::int64_t version = 0;
+  sql.run("SELECT version FROM format", {}, into(version));
+  sql.wait();
+  if (version > std::ssize(migrations)) term_->end();
+  require_known_format(version, "the shared database");
+}
+
 void Member::keep_alive(const Deadline& stop) {
   for (Duration pause{}; !stop.cancelled() && !evicted_; pause = look_interval) {
     try {
@@ -123,15 +132,15 @@ void Member::keep_alive(const Deadline& stop) {
 
 void Member::renew() {
   const Time asked_at = now();
-  std::int64_t version = 0;
+  std::int64_t renewed = 0;
   lifeline_->write([&](Sql& sql) {
+    check_format(sql);
     sql.run(
         "UPDATE instances SET expires = now() + $2 * interval '1 microsecond' WHERE id = $1 "
-        "RETURNING (SELECT version FROM format)",
-        {id_, lease_time.count()}, into(version));
+        "RETURNING id",
+        {id_, lease_time.count()}, into(renewed));
   });
-  require_known_format(version, "the shared database");
-  if (version == 0) {
+  if (renewed == 0) {
     term_->end();
     evicted_ = true;
     listeners_.change();
@@ -144,22 +153,28 @@ void Member::renew() {
 
 std::vector<std::int64_t> Member::look_around() {
   std::map<std::int64_t, std::int64_t> seen;
-  std::int64_t errands = 0;
+  std::set<std::int64_t> unanswered;
   lifeline_->read([&](Sql& sql) {
     sql.run("SELECT id, CASE WHEN expires < now() THEN -1 ELSE changes END FROM instances", {},
             [&](const Row& row) { seen[row.number(0)] = row.number(1); });
-    sql.run("SELECT count(*) FROM errands WHERE owner = $1 AND NOT taken", {id_}, into(errands));
+    sql.run("SELECT id FROM errands WHERE owner = $1 AND answer IS NULL", {id_},
+            [&](const Row& row) { unanswered.insert(row.number(0)); });
   });
   if (std::exchange(seen_, seen) != seen) listeners_.change();
-  if (errands > 0) {
-    for (auto& [id, request] : take_errands(*lifeline_, id_))
-      listeners_.errand(id, std::move(request));
-  }
+  begin_errands(unanswered);
   std::vector<std::int64_t> expired;
   for (const auto& [id, changes] : seen) {
     if (changes < 0 && id != id_) expired.push_back(id);
   }
   return expired;
+}
+
+void Member::begin_errands(const std::set<std::int64_t>& unanswered) {
+  std::erase_if(errands_begun_, [&](std::int64_t id) { return !unanswered.contains(id); });
+  if (errands_begun_ == unanswered) return;
+  for (auto& [id, request] : take_errands(*lifeline_, id_)) {
+    if (errands_begun_.insert(id).second) listeners_.errand(id, std::move(request));
+  }
 }
 
 void Member::evict(std::int64_t instance) {

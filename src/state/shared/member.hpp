@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Member {
   std::int64_t id() const { return id_; }
   /// Its lease ran out and its sources are gone, for good.
   bool is_evicted() const { return evicted_; }
+  std::shared_ptr<const Term> term() const { return term_; }
 
   void publish(const Offer& offer);
   /// Takes those of the sources that nobody holds.
@@ -42,10 +44,13 @@ class Member {
  private:
   /// Writes, and lets the others know that the roster has changed.
   void change(const Backend::Work& work);
+  /// Ends the term, and throws, once a newer release has taken the state to its own format.
+  void check_format(Sql& sql);
   void keep_alive(const Deadline& stop);
   void renew();
   /// Gives the ids of those whose lease has run out.
   std::vector<std::int64_t> look_around();
+  void begin_errands(const std::set<std::int64_t>& unanswered);
   void evict(std::int64_t instance);
 
   std::shared_ptr<SharedDatabase> database_;
@@ -61,6 +66,8 @@ class Member {
   bool cut_off_ = false;
   /// Each instance's count of changes, or -1 if it has expired.
   std::map<std::int64_t, std::int64_t> seen_;
+  /// Those that were handed on, and have not been seen answered.
+  std::set<std::int64_t> errands_begun_;
   std::jthread thread_;
 };
 

@@ -17,7 +17,7 @@ void Term::explain(std::string fault) {
 }
 
 void Term::check() const {
-  if (now() < ends_.load()) return;
+  if (!has_ended()) return;
   const std::lock_guard lock(mutex_);
   throw Error(ErrorKind::transient, "This instance's lease in the state has run out, so it waits." +
                                         (fault_.empty() ? "" : " " + fault_));

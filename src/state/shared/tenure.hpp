@@ -18,6 +18,7 @@ class Term {
   void end() { ends_ = Time{}; }
   /// Keeps why the lease could not be renewed.
   void explain(std::string fault);
+  bool has_ended() const { return now() >= ends_.load(); }
   /// Throws a `transient` error once it has ended.
   void check() const;
 

@@ -75,6 +75,27 @@ TEST_P(Sharing, AnErrandIsAnsweredOrComesBackUntaken) {
   EXPECT_EQ(Errand(*database, id, "that").await({}), std::nullopt);
 }
 
+TEST_P(Sharing, AnErrandWhoseTakingWentUnheardIsCarriedOutOnce) {
+  database->write([](Sql& sql) { sql.run("ALTER TABLE errands ALTER taken SET DEFAULT true"); });
+  std::atomic<int> slow_ones = 0;
+  const Member member(database, {[] {},
+                                 [&](std::int64_t id, const std::string& request) {
+                                   if (request == "slow") ++slow_ones;
+                                   if (request == "quick") answer_errand(*database, id, "done");
+                                 }});
+  const Errand slow(*database, member.id(), "slow");
+  const Deadline patience = Deadline().within(std::chrono::seconds(30));
+  for (int round = 0; round < 2; ++round)
+    EXPECT_EQ(Errand(*database, member.id(), "quick").await(patience), "done");
+  EXPECT_EQ(slow_ones, 1);
+}
+
+TEST_P(Sharing, NobodyJoinsAStateFromANewerRelease) {
+  database->write([](Sql& sql) { sql.run("UPDATE format SET version = version + 1"); });
+  EXPECT_THAT([&] { join(); }, ThrowsMessage<Error>(HasSubstr("format version")));
+  EXPECT_THAT(Roster::read(*database).instances, IsEmpty());
+}
+
 TEST_P(Sharing, CommitsWaitForTheDiskWhateverTheServersDefault) {
   std::vector<std::string> seen;
   database->write([&](Sql& sql) {

@@ -109,6 +109,7 @@ TEST_P(Stores, RenamingMovesEverything) {
   store->set_switch("orders", false);
   store->commit("sales", {.parked = {letter(2)}});
   store->rename("orders", "sales");
+  store->rename("orders", "sales");
   EXPECT_EQ(store->summary("sales").read_up_to, "9");
   EXPECT_EQ(store->summary("sales").switched_on, false);
   EXPECT_EQ(store->ledger("sales"), "sent");
