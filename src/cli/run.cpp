@@ -36,7 +36,7 @@ void reload(engine::Supervisor& supervisor, api::Server& server) {
     log::configure(supervisor.setup()->settings()["log"]);
     server.reload();
     log::info("Reloaded. " + running_text(supervisor));
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     log::error(fmt::format("Not reloaded, so the old settings go on. {}", error.what()));
   }
   systemd::notify_ready(running_text(supervisor));

@@ -172,7 +172,8 @@ void add_databases(Families& out, std::span<const Measured> sources) {
 std::string exposition(const Setup& setup, std::span<const Measured> sources, bool reaches_state) {
   Families out;
   add_process(out);
-  out.begin("rowcall_state_reachable", "1 while the state answers.").add(reaches_state ? 1 : 0);
+  out.begin("rowcall_state_reachable", "1 while the state answers, and grants a lease if shared.")
+      .add(reaches_state ? 1 : 0);
   out.begin("rowcall_unusable_entries",
             "Databases, sinks and sources in the state that cannot run.")
       .add(std::ssize(setup.problems()));

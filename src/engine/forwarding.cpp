@@ -32,6 +32,15 @@ std::optional<Json> forward(Supervisor& supervisor, std::int64_t owner, const Js
   throw Error(answer.at("kind"), answer.at("error"), answer.at("code"));
 }
 
+/// Empty if the source was told to stop before the request had changed anything.
+std::optional<Json> try_here(Supervisor& supervisor, Post& post, const Json& request) try {
+  return perform_here(supervisor, post, request);
+} catch (const Error& error) {
+  const bool has_left = supervisor.post(post.runner.plan().name()).get() != &post;
+  if (error.kind() != ErrorKind::cancelled || !has_left) throw;
+  return std::nullopt;
+}
+
 std::string glimpse(const Supervisor& supervisor, const std::string& name) {
   Packer out;
   for (const auto& runner : supervisor.runners(name))
@@ -44,8 +53,8 @@ std::string answer_to(Supervisor& supervisor, const std::string& text) try {
   const std::string name = request.at("source");
   if (request.at("operation") == "glimpse") return glimpse(supervisor, name);
   const std::shared_ptr<Post> post = supervisor.post(name);
-  return line_of(post ? Json{{"result", perform_here(supervisor, *post, request)}}
-                      : Json{{"moved", true}});
+  const std::optional<Json> result = post ? try_here(supervisor, *post, request) : std::nullopt;
+  return line_of(result ? Json{{"result", *result}} : Json{{"moved", true}});
 } catch (const Error& error) {
   return line_of({{"error", error.what()}, {"kind", error.kind()}, {"code", error.code()}});
 } catch (const std::exception& failure) {
@@ -68,7 +77,11 @@ Json perform_at_owner(Supervisor& supervisor, const Json& request) {
   const Deadline stop = supervisor.until_stopped();
   std::shared_ptr<void> claim;
   for (Time since = now();; stop.sleep(supervisor.shared() != nullptr ? 50ms : 10ms)) {
-    if (const auto post = supervisor.post(name)) return perform_here(supervisor, *post, request);
+    if (const auto post = supervisor.post(name)) {
+      if (std::optional<Json> result = try_here(supervisor, *post, request))
+        return std::move(*result);
+      since = now();
+    }
     const std::shared_ptr<Plan> plan = supervisor.setup()->plan(name);
     if (now() - since > patience) throw nowhere_to_run(*plan);
     if (supervisor.shared() == nullptr) continue;

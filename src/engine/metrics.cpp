@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+#include <deque>
 #include <future>
 
 #include "engine/exposition.hpp"
@@ -26,6 +28,37 @@ std::jthread repeating(Duration pause, std::function<void()> work) {
     }
   });
 }
+
+/// Makes texts in turn, always on the same thread. malloc keeps for each of its arenas the most
+/// that the threads there have used, so a scrape on any thread would cost its megabytes eight
+/// times.
+class Typist {
+ public:
+  std::string type(std::function<std::string()> work) {
+    std::unique_lock lock(mutex_);
+    std::future<std::string> text = jobs_.emplace_back(std::move(work)).get_future();
+    lock.unlock();
+    called_.notify_one();
+    return text.get();
+  }
+
+ private:
+  void serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (called_.wait(lock, stop, [&] { return !jobs_.empty(); })) {
+      std::packaged_task<std::string()> job = std::move(jobs_.front());
+      jobs_.pop_front();
+      lock.unlock();
+      job();
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any called_;
+  std::deque<std::packaged_task<std::string()>> jobs_;
+  std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};
+};
 
 }  // namespace
 
@@ -80,18 +113,23 @@ bool Monitor::reaches_state() const {
 }
 
 std::string Monitor::metrics() const {
-  const auto runners = supervisor_.runners({});
-  std::vector<Measured> sources;
-  for (const auto& runner : runners)
-    sources.push_back({&runner->plan(), runner->status(), runner->counts()});
-  {
-    const std::lock_guard lock(mutex_);
-    for (Measured& source : sources) {
-      if (const auto found = dead_letters_.find(source.plan->name()); found != dead_letters_.end())
-        source.dead_letters = found->second;
+  static Typist typist;
+  return typist.type([this] {
+    const auto runners = supervisor_.runners({});
+    std::vector<Measured> sources;
+    sources.reserve(runners.size());
+    for (const auto& runner : runners)
+      sources.push_back({&runner->plan(), runner->status(), runner->counts()});
+    {
+      const std::lock_guard lock(mutex_);
+      for (Measured& source : sources) {
+        if (const auto found = dead_letters_.find(source.plan->name());
+            found != dead_letters_.end())
+          source.dead_letters = found->second;
+      }
     }
-  }
-  return exposition(*supervisor_.setup(), sources, reaches_state());
+    return exposition(*supervisor_.setup(), sources, reaches_state() && !supervisor_.lacks_lease());
+  });
 }
 
 Verdict Monitor::health() const {
@@ -105,6 +143,7 @@ Verdict Monitor::readiness() const {
   if (supervisor_.is_stopping()) return {false, "Stopping."};
   if (!supervisor_.is_running()) return {false, "Starting."};
   if (!reaches_state()) return {false, "The state cannot be reached."};
+  if (supervisor_.lacks_lease()) return {false, "This instance has no lease in the state."};
   return {true, "Ready."};
 }
 

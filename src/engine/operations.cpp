@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <set>
 
 #include "engine/forwarding.hpp"
@@ -30,7 +31,8 @@ Json poll_one(Supervisor& supervisor, const std::string& name) {
 }
 
 Json poll_sources(Supervisor& supervisor, const std::string& name) {
-  supervisor.find_tables();
+  const auto is_named = [&](const auto& plan) { return plan->name() == name; };
+  if (std::ranges::none_of(supervisor.setup()->plans(), is_named)) supervisor.find_tables();
   const std::shared_ptr<const Setup> setup = supervisor.setup();
   Json sources = Json::array();
   for (const Setup::Problem& problem : source_problems(*setup, name)) {

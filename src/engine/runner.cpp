@@ -6,6 +6,7 @@
 
 #include "engine/recovery.hpp"
 #include "engine/status.hpp"
+#include "engine/turnstile.hpp"
 #include "telemetry/log.hpp"
 
 namespace rowcall::engine {
@@ -18,6 +19,9 @@ namespace {
 Duration age_of(const Courier::View& view) {
   return view.oldest ? now() - *view.oldest : Duration{};
 }
+
+/// Any other schedule begins with a poll, which makes up for all that an earlier runner left.
+bool keeps_set_times(const Plan& plan) { return plan.settings.has("cron"); }
 
 }  // namespace
 
@@ -70,10 +74,13 @@ Runner::Runner(std::shared_ptr<const Plan> plan, state::Store& store, Workers& w
         const std::lock_guard lock(mutex_);
         wake();
       }) {
-  Status saved = saved_status(*plan_, store.summary(plan_->name()));
+  const state::Summary summary = store.summary(plan_->name());
+  Status saved = saved_status(*plan_, summary);
+  has_past_ = !summary.identity.empty();
   on_ = saved.on;
   health_ = std::move(saved.health);
   saved_problem_ = health_.gist();
+  saved_arrears_ = health_.arrears.since().has_value();
 }
 
 Runner::~Runner() {
@@ -103,8 +110,19 @@ void Runner::follow_schedule() {
   if (std::exchange(scheduled_, true)) return;
   health_.error.reset();
   first_poll_at_ = workers_.staggered_start();
-  due_ = plan_->schedule->first(calendar_now());
+  due_ = first_due();
   alarm_.set(first_poll_at_);
+}
+
+Time Runner::first_due() const {
+  // Longer than a source takes to move to another instance, or to restart.
+  constexpr Duration handover = 30s;
+  const Time calendar = calendar_now();
+  const std::optional<Time>& since = health_.arrears.since();
+  const bool was_cut_short = since && (plan_->drains() || health_.last_good_poll < since);
+  const Time unserved = std::max(calendar - handover, health_.last_good_poll.value_or(Time{}));
+  const bool was_missed = has_past_ && plan_->schedule->first(unserved) < calendar;
+  return was_cut_short || was_missed ? calendar : plan_->schedule->first(calendar);
 }
 
 void Runner::nudge() {
@@ -122,8 +140,9 @@ void Runner::set_listening_fault(std::string fault) {
 }
 
 void Runner::wake() {
-  if (scheduled_ && on_ && !stopping_ && !std::exchange(working_, true))
-    workers_.run([this] { work(); });
+  if (!scheduled_ || !on_ || stopping_ || std::exchange(working_, true)) return;
+  const db::Database& database = *plan_->database;
+  workers_.turnstile(database.name()).pass(database.load().most, [this] { work(); });
 }
 
 Duration Runner::time_to_next_poll() {
@@ -140,12 +159,8 @@ Duration Runner::time_to_next_poll() {
 
 void Runner::work() {
   std::unique_lock lock(mutex_);
-  while (!stopping_ && on_) {
-    if (const Duration wait = time_to_next_poll(); wait > Duration::zero()) {
-      // The calendar may jump meanwhile, so a long wait is taken in steps.
-      alarm_.set(now() + std::min<Duration>(wait, 10s));
-      break;
-    }
+  // One poll only, so that a source that is always due takes its turn with the others.
+  if (!stopping_ && on_ && time_to_next_poll() <= Duration::zero()) {
     lock.unlock();
     attempt(Turn(*this, Turn::By::schedule));
     lock.lock();
@@ -153,9 +168,11 @@ void Runner::work() {
   if (stopping_) {
     lock.unlock();
     const Turn turn(*this, Turn::By::interruption);
-    const bool save = unsaved_ || status().health.gist() != saved_problem_;
-    if (save) record({.error = Error(ErrorKind::cancelled, "")}, true);
+    if (unsaved_ || status().health.gist() != saved_problem_) save_health(true);
     poller_.wind_down();
+  } else if (on_) {
+    // The calendar may jump meanwhile, so a long wait is taken in steps.
+    alarm_.set(now() + std::min<Duration>(time_to_next_poll(), 10s));
   }
   if (!lock) lock.lock();
   working_ = false;
@@ -168,7 +185,9 @@ void Runner::attempt(const Turn& turn) {
   const Time began = calendar_now();
   const bool is_due = began >= due_;
   const bool polls = std::exchange(nudged_, false) || is_due || (started_ && retry_at_);
-  const auto mode = health_.error ? Poller::Mode::probing : Poller::Mode::scheduled;
+  // With set times, a poll is over only once its rows are through, so that a successor can tell.
+  const bool settles = health_.error || keeps_set_times(*plan_);
+  const auto mode = settles ? Poller::Mode::probing : Poller::Mode::scheduled;
   lock.unlock();
 
   const db::Borrower::Visit visit(borrower_, turn.interruption());
@@ -191,6 +210,7 @@ Poller::Result Runner::poll(Poller::Mode mode, const Deadline& stop) {
   std::unique_lock lock(mutex_);
   health_.arrears.begin_poll(std::min(began - in_flight, scheduled_ ? due_ : began));
   lock.unlock();
+  if (mode != Poller::Mode::asked && keeps_set_times(*plan_)) save_health(false);
 
   Poller::Result result = poller_.poll(mode, stop, [this] { record({.polled = true}, false); });
   const Arrears::Left left = left_by(result);
@@ -235,14 +255,20 @@ void Runner::record(const Poller::Result& result, bool save) {
   }
   lock.unlock();
   announce();
+  save_health(save);
+}
 
+void Runner::save_health(bool at_once) {
   const Health health = status().health;
   std::string problem = health.gist();
-  unsaved_ = !save && problem == saved_problem_ && now() - saved_at_ < 1min;
+  const bool has_arrears = health.arrears.since().has_value();
+  const bool has_news = problem != saved_problem_ || (saved_arrears_ && !has_arrears);
+  unsaved_ = !at_once && !has_news && now() - saved_at_ < 1min;
   if (unsaved_) return;
   try {
     store_.commit(plan_->name(), {.status = health.pack()});
     saved_problem_ = std::move(problem);
+    saved_arrears_ = has_arrears;
     saved_at_ = now();
   } catch (const Error&) {
     unsaved_ = true;  // Saving progress meets the same fault, and reports it.
@@ -363,6 +389,7 @@ void Runner::switch_to(bool on) {
 
 void Runner::move_to(const std::string& value) {
   const Turn turn(*this, Turn::By::interruption);
+  turn.stop().check("The source");
   poller_.wind_down();
   move_position(*plan_, store_, value, turn.stop());
   store_.commit(plan_->name(), {.status = ""});

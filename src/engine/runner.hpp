@@ -81,6 +81,7 @@ class Runner {
 
   /// These need `mutex_`.
   void wake();
+  Time first_due() const;
   Duration time_to_next_poll();
 
   void work();
@@ -89,6 +90,7 @@ class Runner {
   Arrears::Left left_by(const Poller::Result& result);
   /// Notes a result, logs what has changed, and saves it now and then or if `save` is set.
   void record(const Poller::Result& result, bool save);
+  void save_health(bool at_once);
   void announce();
 
   std::shared_ptr<const Plan> plan_;
@@ -104,6 +106,8 @@ class Runner {
   bool working_ = false;
   bool turn_taken_ = false;
   int commands_waiting_ = 0;
+  /// Its starting point was fixed before this runner was made.
+  bool has_past_ = false;
   bool started_ = false;
   bool nudged_ = false;
   /// A calendar time, like the schedule's.
@@ -119,6 +123,7 @@ class Runner {
   std::string announced_holder_;
   std::string saved_problem_;
   Time saved_at_{};
+  bool saved_arrears_ = false;
   bool unsaved_ = false;
   Counts counts_;
   /// The rows in order that were done when the last poll ended.

@@ -27,6 +27,8 @@ Holdings Seat::settle(const Setup& setup, const Wish& wish) {
   if (!member_) {
     if (!wish.running && wish.asked.empty()) return {};
     id_ = member_.emplace(database_, listeners_).id();
+    const std::lock_guard lock(term_mutex_);
+    term_ = member_->term();
   }
   const state::Roster roster = announce(setup, wish.running);
   drop_lost(roster);
@@ -54,6 +56,11 @@ void Seat::leave() {
   held_.clear();
   member_.reset();
   id_ = 0;
+}
+
+bool Seat::holds_lease() const {
+  const std::lock_guard lock(term_mutex_);
+  return term_ && !term_->has_ended();
 }
 
 state::Roster Seat::announce(const Setup& setup, bool running) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,7 +14,7 @@
 namespace rowcall::engine {
 
 /// Keeps this process's leases in a shared state in line with its share of the sources. One thread
-/// at a time, but for `id`.
+/// at a time, but for `id` and `holds_lease`.
 class Seat {
  public:
   struct Wish {
@@ -35,6 +36,7 @@ class Seat {
 
   /// Its id in the roster, or 0.
   std::int64_t id() const { return id_; }
+  bool holds_lease() const;
 
  private:
   struct Held {
@@ -53,6 +55,9 @@ class Seat {
   state::Member::Listeners listeners_;
   std::optional<state::Member> member_;
   std::atomic<std::int64_t> id_ = 0;
+  mutable std::mutex term_mutex_;
+  /// The latest member's.
+  std::shared_ptr<const state::Term> term_;
   std::map<std::string, Held> held_;
   /// Every `renamed_from` that it has seen in the roster. Missing before its first look.
   std::optional<std::set<std::string>> former_names_;

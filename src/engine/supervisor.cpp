@@ -207,6 +207,8 @@ std::vector<std::shared_ptr<Runner>> Supervisor::runners(const std::string& name
 
 std::int64_t Supervisor::instance_id() const { return seat_ ? seat_->id() : 0; }
 
+bool Supervisor::lacks_lease() const { return running_ && seat_ && !seat_->holds_lease(); }
+
 std::shared_ptr<void> Supervisor::ask_for(const std::string& name) {
   std::unique_lock lock(mutex_);
   const auto entry = asked_.insert(name);

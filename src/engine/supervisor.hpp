@@ -61,6 +61,8 @@ class Supervisor {
   state::SharedDatabase* shared() const { return shared_.get(); }
   /// This process's id in the roster, or 0.
   std::int64_t instance_id() const;
+  /// Whether it is running on a shared state, but can run no source since it has no lease there.
+  bool lacks_lease() const;
   /// For a command on a shared state: claims the source once it is free, until the result has gone.
   [[nodiscard]] std::shared_ptr<void> ask_for(const std::string& name);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <system_error>
 
+#include "engine/turnstile.hpp"
+
 namespace rowcall::engine {
 
 Workers::Workers() : timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }) {}
@@ -31,6 +33,13 @@ void Workers::run(std::function<void()> task) {
     threads_.erase(self);
     if (threads_.empty()) throw;
   }
+}
+
+Turnstile& Workers::turnstile(const std::string& database) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Turnstile>& found = turnstiles_[database];
+  if (!found) found = std::make_unique<Turnstile>(*this);
+  return *found;
 }
 
 Time Workers::staggered_start() {

@@ -5,13 +5,17 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "core/clock.hpp"
 
 namespace rowcall::engine {
+
+class Turnstile;
 
 /// The threads that sources share. A task never waits for a thread, since the others may be blocked
 /// on something slow, unless the system refuses one. A thread that has been idle for a while ends.
@@ -22,12 +26,14 @@ class Workers {
   ~Workers();
 
   void run(std::function<void()> task);
+  /// The way in for the polls of one database.
+  Turnstile& turnstile(const std::string& database);
 
   /// A time for a source's first poll: now, or just after the last one that was given. Sources that
   /// start together then poll in turn ever after, on a few threads rather than one each.
   Time staggered_start();
 
-  /// Calls a function at a time. The function must be quick, and must not set its own alarm.
+  /// Calls a function at a time. The function must be quick.
   class Alarm {
    public:
     Alarm(Workers& workers, std::function<void()> ring)
@@ -67,6 +73,9 @@ class Workers {
   std::multimap<Time, Alarm*> alarms_;
   const Alarm* ringing_ = nullptr;
   std::jthread timekeeper_;
+
+  /// Under `mutex_`. They hold alarms, so they go first.
+  std::map<std::string, std::unique_ptr<Turnstile>> turnstiles_;
 };
 
 }  // namespace rowcall::engine

@@ -226,10 +226,15 @@ def test_three_instances_survive_kills_freezes_and_restarts_of_the_state(
     names = SIX[:3]
     topics = {name: kafka.create_topic() for name in names}
     settings = config(pg, state.url, names, every="20ms")
+    settings["databases"]["target"] = {"url": pg.url}
     for name, topic in topics.items():
+        # With no key, so that nothing but the sink keeps a row from being there twice.
+        pg.execute(f"CREATE TABLE copy_{name} (id bigint, item text)")
+        copy = {"database": "target", "table": f"copy_{name}", "exactly_once": True}
+        settings["sinks"][f"copy_{name}"] = {"sql": copy}
         settings["sinks"][topic] = shop.topic(kafka, topic)
         settings["sinks"][topic]["kafka"]["exactly_once"] = True
-        settings["sources"][name]["to"] = [topic, name]
+        settings["sources"][name]["to"] = [topic, f"copy_{name}", name]
     rowcall.configure(settings)
     instances = [fleet.start() for _ in range(3)]
 
@@ -265,11 +270,16 @@ def test_three_instances_survive_kills_freezes_and_restarts_of_the_state(
             fault(chance.choice(instances))
         await_headway()
 
+    def copied(name):
+        return pg.column(f"SELECT id FROM copy_{name} ORDER BY id")
+
     committed = all_ids(pg)
     for name, topic in topics.items():
         wait_until(lambda name=name: set(fleet.ids(name)) == set(committed), 120)
+        wait_until(lambda name=name: len(copied(name)) >= len(committed), 120)
         wait_until(lambda topic=topic: len(kafka.read(topic)) >= len(committed), 120)
     for instance in instances:
         instance.terminate()
-    for topic in topics.values():
+    for name, topic in topics.items():
+        assert copied(name) == committed
         assert [record.json()["id"] for record in kafka.read(topic)] == committed

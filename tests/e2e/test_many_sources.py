@@ -1,11 +1,14 @@
 """Sources share threads and connections, and slow ones keep to their share."""
 
+import contextlib
 import threading
+from http.client import HTTPConnection
 
 import pytest
 
 import shop
-from harness import READER, Reply, wait_until
+from harness import HOST, READER, Reply, wait_until
+from harness.probes import Probes
 
 
 def crowd(pg, count, **database):
@@ -37,6 +40,41 @@ def test_a_hundred_sources_share_ten_connections(rowcall, pg):
     # On a busy machine, one that was evicted may not have gone yet.
     wait_until(lambda: 1 <= connections(pg) <= 10)
     assert service.sanitized or service.peak_megabytes < 60
+
+
+def test_scrapes_take_their_memory_once(rowcall, sqlite):
+    shop.create(sqlite)
+    probes = Probes()
+    sources = {f"s{number}": shop.source(enabled=False) for number in range(1000)}
+    rowcall.configure(shop.config(sqlite) | {"console": probes.address, "sources": sources})
+    service = shop.start(rowcall)
+    probes.scrape()
+    before = service.peak_megabytes
+    with contextlib.ExitStack() as cleanup:
+        # Each connection has a thread, which keeps to one of malloc's arenas.
+        for _ in range(8):
+            scraper = cleanup.enter_context(contextlib.closing(HTTPConnection(HOST, probes.port)))
+            scraper.request("GET", "/metrics")
+            assert b'source="s999"' in scraper.getresponse().read()
+    assert service.sanitized or service.peak_megabytes < before + 10
+
+
+def test_a_cancelled_read_gives_up_its_session_before_its_place(rowcall, pg):
+    names, config = crowd(pg, 12, max_connections=4, timeout="1h")
+    pg.begin().execute(f"LOCK {', '.join(names)}")
+    rowcall.configure(config)
+    shop.start(rowcall)
+    sessions, counts = set(), []
+
+    def have_come_and_gone():
+        pids = pg.column("SELECT pid FROM pg_stat_activity WHERE usename = %s", [READER.user])
+        counts.append(connections(pg))
+        sessions.update(pids)
+        return len(sessions) >= 10
+
+    wait_until(have_come_and_gone)
+    # On a busy machine, one may outstay the wait for it.
+    assert max(counts) <= 4 + 1
 
 
 @pytest.mark.parametrize("schedule", [{"every": "200ms"}, {"every": "1h"}])
