@@ -117,6 +117,11 @@ class Dialect {
   /// The `Table::name` of every table and view that this login may read.
   virtual std::vector<std::string> table_names(Connection& connection,
                                                const Deadline& deadline) const = 0;
+  /// Each partition that has a name of its own, with each table whose rows include its rows.
+  virtual std::multimap<std::string, std::string> partitions(Connection& /*connection*/,
+                                                             const Deadline& /*deadline*/) const {
+    return {};
+  }
 
   /// Whether the planner would sort or scan everything to answer `select`.
   virtual bool scans_everything(Connection& connection, const Statement& select,

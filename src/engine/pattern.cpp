@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.hpp"
 #include "source/suggestions.hpp"
@@ -62,10 +63,17 @@ FoundTables Pattern::search(const FoundTables& before, const Deadline& deadline)
   // A pattern whose tables are all excluded is not wrong: it waits for new ones.
   bool has_match = false;
   try {
-    for (std::string& table :
-         database->dialect().table_names(*database->lease(deadline), deadline)) {
+    const db::Database::Lease connection = database->lease(deadline);
+    std::vector<std::string> tables = database->dialect().table_names(*connection, deadline);
+    // These come with their table, and would be sent twice.
+    std::set<std::string> partitions;
+    for (const auto& [part, whole] : database->dialect().partitions(*connection, deadline)) {
+      if (matches_any(patterns, name_parts(whole))) partitions.insert(part);
+    }
+    for (std::string& table : tables) {
       const TableName name = name_parts(table);
-      if (is_rowcalls_own(name) || !matches_any(patterns, name)) continue;
+      if (is_rowcalls_own(name) || !matches_any(patterns, name) || partitions.contains(table))
+        continue;
       has_match = true;
       if (!is_sought(found.search, database->name(), name)) continue;
       const auto known = before.tables.find(table);

@@ -47,7 +47,6 @@ class Setup {
   const Settings& settings() const { return file_->settings; }
   const Parts& parts() const { return *file_->parts; }
   const state::Location& state() const { return file_->state; }
-  std::filesystem::path state_folder() const { return state().folder(); }
   /// The folder in which settings from the API may name files. May be empty.
   const std::filesystem::path& allowed_folder() const { return file_->confinement.folder(); }
   Vault vault() const { return {settings()["secret_key"].secret(), state().folder()}; }

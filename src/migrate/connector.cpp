@@ -77,7 +77,7 @@ Connector Connector::parse(std::string_view text, const std::string& file) {
   return connector;
 }
 
-void Connector::add(std::string key, std::string_view value, std::string place) {
+void Connector::add(const std::string& key, std::string_view value, std::string place) {
   // As in Java, the last one counts.
   settings_.erase(key);
   if (trim(value).empty()) return;

@@ -35,7 +35,7 @@ class Connector {
  private:
   void read_properties(std::string_view text);
   void read_json(std::string_view text);
-  void add(std::string key, std::string_view value, std::string place);
+  void add(const std::string& key, std::string_view value, std::string place);
 
   std::string file_;
   std::map<std::string, Settings> settings_;

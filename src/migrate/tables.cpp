@@ -121,7 +121,7 @@ void map_columns(std::vector<Selection>& selections, Connector& connector, const
   const Settings at = connector.take(key);
   if (!at.given) return;
   std::vector<std::pair<std::string, std::vector<std::string>>> rules;
-  for (std::string rule : connector.take_list(key)) {
+  for (const std::string& rule : connector.take_list(key)) {
     const std::size_t colon = rule.rfind(':');
     if (colon == rule.npos) at.fail(fmt::format("Each rule of '{}' must be regex:column.", key));
     std::string list = rule.substr(colon + 1);

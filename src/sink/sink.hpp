@@ -18,10 +18,6 @@
 
 namespace rowcall::db {
 class Database;
-}
-
-namespace rowcall::db {
-class Database;
 }  // namespace rowcall::db
 
 namespace rowcall::sink {

@@ -60,7 +60,11 @@ def test_what_a_script_says_of_a_row_is_left_out(rowcall, sqlite, bad_rows):
     # The row tries to close the marks around it.
     shop.create(sqlite)
     shop.add(sqlite, 3, f"char(8250) || '{PRIVATE}'")
-    rowcall.configure(shop.config(sqlite, flow=[{"script": "assert(row.id < 0, row.item) return row"}], **bad_rows))
+    rowcall.configure(
+        shop.config(
+            sqlite, flow=[{"script": "assert(row.id < 0, row.item) return row"}], **bad_rows
+        )
+    )
     assert_only_the_status_quotes_the_row(rowcall)
 
 

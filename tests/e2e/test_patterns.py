@@ -99,6 +99,16 @@ def test_a_dropped_table_leaves_and_the_others_go_on(rowcall, pg):
     service.terminate()
 
 
+@pytest.mark.parametrize("pattern", ["orders*", "orders_*"])
+def test_a_partitioned_tables_rows_are_sent_once(rowcall, pg, pattern):
+    pg.execute("CREATE TABLE orders (id int PRIMARY KEY, item text) PARTITION BY RANGE (id)")
+    pg.execute("CREATE TABLE orders_1 PARTITION OF orders FOR VALUES FROM (1) TO (10)")
+    pg.execute("INSERT INTO orders VALUES (1, 'tea')")
+    configure(rowcall, pg, pattern=pattern)
+    rowcall("poll")
+    assert items(rowcall) == ["tea"]
+
+
 def test_a_table_without_the_watermark_pauses_alone(rowcall, pg):
     make_table(pg, "orders_eu", "tea")
     pg.execute("CREATE TABLE orders_odd (number int)")

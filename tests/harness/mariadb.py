@@ -84,7 +84,6 @@ class Mariadb(Server, Statements):
             "datadir": self.data,
             # A server that starts deletes every temporary table there, whoever made it.
             "tmpdir": self.folder,
-            "tmpdir": self.folder,
             "socket": self.socket,
             "port": self.port,
             "server-id": self.port,

@@ -35,6 +35,10 @@ class LateDialect final : public Dialect {
                                        const Deadline& deadline) const override {
     return real().table_names(connection, deadline);
   }
+  std::multimap<std::string, std::string> partitions(Connection& connection,
+                                                     const Deadline& deadline) const override {
+    return real().partitions(connection, deadline);
+  }
   bool scans_everything(Connection& connection, const Statement& select,
                         const Deadline& deadline) const override {
     return real().scans_everything(connection, select, deadline);

@@ -136,4 +136,17 @@ std::vector<std::string> PostgresDialect::table_names(Connection& connection,
                   0);
 }
 
+std::multimap<std::string, std::string> PostgresDialect::partitions(
+    Connection& connection, const Deadline& deadline) const {
+  constexpr std::string_view ancestors = R"(
+    SELECT part.name, whole.name
+    FROM relations part, pg_catalog.pg_partition_ancestors(part.oid) ancestor, relations whole
+    WHERE whole.oid = ancestor.relid AND whole.oid <> part.oid AND whole.readable)";
+  const Page pairs = connection.query({fmt::format("{}{}", with_relations, ancestors)}, deadline);
+  std::multimap<std::string, std::string> wholes;
+  for (std::size_t row = 0; row < pairs.size(); ++row)
+    wholes.emplace(pairs.at(row, 0).text, pairs.at(row, 1).text);
+  return wholes;
+}
+
 }  // namespace rowcall::db::postgres

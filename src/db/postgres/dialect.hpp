@@ -30,6 +30,8 @@ class PostgresDialect final : public Dialect {
               const Deadline& deadline) const override;
   std::vector<std::string> table_names(Connection& connection,
                                        const Deadline& deadline) const override;
+  std::multimap<std::string, std::string> partitions(Connection& connection,
+                                                     const Deadline& deadline) const override;
 
   // In plans.cpp.
   bool scans_everything(Connection& connection, const Statement& select,

@@ -171,8 +171,10 @@ TEST_F(Reader, FillsInWhatIsLeftOut) {
   EXPECT_EQ(root["rows"].integer(), 100);
   EXPECT_EQ(root["limit"].integer(), 2 << 20);
   EXPECT_EQ(root["state"].path(), "/etc/state");
-  EXPECT_TRUE(root["sink"]["file"]["sync"].boolean());
-  EXPECT_EQ(parse("\nsink: {stdout: {}}")["sink"]["file"]["path"].place, "/etc/r.yaml:2");
+  EXPECT_TRUE(parse("sink: {file: {path: x}}")["sink"]["file"]["sync"].boolean());
+  const Settings other = parse("\nsink: {stdout: {}}");
+  EXPECT_EQ(other["sink"]["file"].place, "/etc/r.yaml:2");
+  EXPECT_TRUE(other["sink"]["file"].children.empty());
 }
 
 TEST_F(Reader, KeepsShapes) {

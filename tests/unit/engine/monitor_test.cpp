@@ -8,6 +8,7 @@
 #include <future>
 #include <thread>
 
+#include "engine/held_sink.hpp"
 #include "engine/metrics.hpp"
 
 namespace rowcall::engine {
@@ -59,8 +60,7 @@ bool comes_true(const Condition& condition) {
 
 TEST(Monitor, AWedgedEngineFailsTheProbesAndStarvesTheWatchdog) {
   const Watchdog watchdog;
-  const Parts parts;
-  const auto setup = engine::Setup::parse("console: 127.0.0.1:8470", "rowcall.yaml", parts);
+  const auto setup = engine::Setup::parse("console: 127.0.0.1:8470", "rowcall.yaml", test_parts());
   Supervisor supervisor(setup, setup.state().copy());
   const Monitor monitor(supervisor, 3s);
   const auto readiness_becomes = [&](const std::string& reason) {

@@ -3,45 +3,16 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <deque>
 #include <thread>
 
-#include "db/sqlite/driver.hpp"
+#include "engine/held_sink.hpp"
 #include "engine/setup.hpp"
-#include "source/table/table_source.hpp"
 #include "state/sqlite_store.hpp"
 
 namespace rowcall::engine {
 namespace {
 
 using testing::ElementsAre;
-
-/// Keeps each shipment until the test answers it.
-class HeldSink final : public sink::Sink {
- public:
-  std::string check(const Deadline& /*deadline*/) override { return {}; }
-  void write(std::shared_ptr<sink::Shipment> shipment) override { held.push_back(shipment); }
-
-  /// Accepts up to `most` messages of one shipment. The rest meet an outage.
-  void answer(std::size_t which = 0, std::size_t most = SIZE_MAX) {
-    const std::shared_ptr<sink::Shipment> shipment = held.at(which);
-    held.erase(held.begin() + static_cast<std::ptrdiff_t>(which));
-    for (sink::Outcome& outcome : shipment->outcomes) {
-      if (most-- == 0) shipment->fail(Error(ErrorKind::transient, "It is down."));
-      if (shipment->stream->halted) break;
-      const Batch& batch = *shipment->batch;
-      accepted += batch.text(batch.messages[outcome.message].body);
-      outcome.verdict = sink::Verdict::accepted;
-    }
-    shipment->done();
-  }
-  void answer_all() {
-    while (!held.empty()) answer();
-  }
-
-  std::deque<std::shared_ptr<sink::Shipment>> held;
-  std::string accepted;
-};
 
 /// A state on a disk that can be full.
 class FillableStore final : public state::Store {
@@ -57,12 +28,6 @@ class FillableStore final : public state::Store {
 };
 
 Setup two_sinks() {
-  static const Parts parts{.drivers = {db::sqlite_driver()},
-                           .sinks = {{.setting = {.name = "held", .kind = Setting::Kind::group},
-                                      .make = [](const Settings&) -> std::unique_ptr<sink::Sink> {
-                                        return std::make_unique<HeldSink>();
-                                      }}},
-                           .sources = {source::table_kind()}};
   return Setup::parse(R"(
 databases: {shop: {url: "sqlite:shop.db"}}
 sinks: {left: {held: {}}, right: {held: {}}}
@@ -73,7 +38,7 @@ sources:
     message: {column: id}
     to: [left, right]
 )",
-                      "test", parts);
+                      "test", test_parts());
 }
 
 class OutboxTest : public testing::Test {
