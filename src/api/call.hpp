@@ -11,8 +11,8 @@
 #include "auth/console_setting.hpp"
 #include "auth/refusal.hpp"
 #include "auth/sessions.hpp"
-#include "engine/metrics.hpp"
-#include "engine/registry.hpp"
+#include "engine/settings/registry.hpp"
+#include "engine/watching/metrics.hpp"
 
 namespace rowcall::api {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "api/http.hpp"
-#include "engine/operations.hpp"
+#include "engine/control/operations.hpp"
 
 namespace rowcall::api {
 

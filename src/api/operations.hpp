@@ -1,7 +1,7 @@
 #pragma once
 
 #include "auth/audit.hpp"
-#include "engine/operations.hpp"
+#include "engine/control/operations.hpp"
 
 namespace rowcall::api {
 

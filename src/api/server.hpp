@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/metrics.hpp"
+#include "engine/watching/metrics.hpp"
 
 namespace rowcall::api {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "api/call.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 
 namespace rowcall::api {
 

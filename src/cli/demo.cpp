@@ -13,7 +13,7 @@
 #include "cli/parts.hpp"
 #include "cli/terminal.hpp"
 #include "config/reference.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 #include "sink/system_error.hpp"
 
 namespace rowcall::cli {

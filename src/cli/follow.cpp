@@ -4,7 +4,7 @@
 #include "cli/attend.hpp"
 #include "cli/parts.hpp"
 #include "cli/terminal.hpp"
-#include "engine/supervisor.hpp"
+#include "engine/control/supervisor.hpp"
 #include "state/sqlite_store.hpp"
 #include "telemetry/log.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "cli/line_socket.hpp"
 #include "cli/state_folder.hpp"
-#include "engine/operations.hpp"
+#include "engine/control/operations.hpp"
 
 namespace rowcall::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/inspection.hpp"
 
 #include "cli/parts.hpp"
-#include "engine/scout.hpp"
+#include "engine/settings/scout.hpp"
 
 namespace rowcall::cli {
 

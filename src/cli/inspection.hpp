@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 
 namespace rowcall::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/parts.hpp"
+#include "engine/settings/parts.hpp"
 
 namespace rowcall::cli {
 

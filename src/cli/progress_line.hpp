@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "engine/operations.hpp"
+#include "engine/control/operations.hpp"
 
 namespace rowcall::cli {
 

@@ -8,7 +8,7 @@
 #include "cli/parts.hpp"
 #include "cli/progress_line.hpp"
 #include "core/text.hpp"
-#include "engine/metrics.hpp"
+#include "engine/watching/metrics.hpp"
 #include "telemetry/log.hpp"
 #include "telemetry/systemd.hpp"
 

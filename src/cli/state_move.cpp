@@ -4,7 +4,7 @@
 #include "cli/parts.hpp"
 #include "cli/state_folder.hpp"
 #include "cli/terminal.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 #include "state/move.hpp"
 
 namespace rowcall::cli {

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/inspection.hpp"
 #include "cli/terminal.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 #include "source/events/trigger_script.hpp"
 
 namespace rowcall::cli {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/parcel.hpp"
-#include "engine/setup.hpp"
+#include "engine/delivery/parcel.hpp"
+#include "engine/settings/setup.hpp"
 
 namespace rowcall::engine {
 

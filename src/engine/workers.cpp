@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "engine/turnstile.hpp"
+#include "engine/control/turnstile.hpp"
 
 namespace rowcall::engine {
 

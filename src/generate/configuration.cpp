@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/variables.hpp"
-#include "engine/export.hpp"
+#include "engine/settings/export.hpp"
 
 namespace rowcall::generate {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "config/json_form.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 
 namespace rowcall::generate {
 

@@ -8,7 +8,7 @@
 #include "core/confidential.hpp"
 #include "core/text.hpp"
 #include "engine/rehearsal.hpp"
-#include "engine/secrets.hpp"
+#include "engine/settings/secrets.hpp"
 #include "generate/configuration.hpp"
 
 namespace rowcall::generate {

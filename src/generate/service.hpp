@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 
 namespace rowcall::generate {
 

@@ -8,7 +8,7 @@
 
 #include "config/variables.hpp"
 #include "core/text.hpp"
-#include "engine/secrets.hpp"
+#include "engine/settings/secrets.hpp"
 #include "migrate/endpoints.hpp"
 #include "migrate/sources.hpp"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "engine/parts.hpp"
+#include "engine/settings/parts.hpp"
 #include "migrate/remarks.hpp"
 
 namespace rowcall::migrate {

@@ -14,7 +14,7 @@
 
 #include "core/text.hpp"
 #include "db/vendors/vendors.hpp"
-#include "engine/operations.hpp"
+#include "engine/control/operations.hpp"
 #include "engine/rehearsal.hpp"
 #include "sink/file/file_sink.hpp"
 #include "sink/sql/sql_sink.hpp"

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "db/sqlite/driver.hpp"
-#include "engine/parts.hpp"
+#include "engine/settings/parts.hpp"
 #include "source/table/table_source.hpp"
 
 namespace rowcall::engine {

@@ -1,8 +1,8 @@
-#include "engine/history.hpp"
+#include "engine/watching/history.hpp"
 
 #include <gtest/gtest.h>
 
-#include "engine/arrears.hpp"
+#include "engine/watching/arrears.hpp"
 
 namespace rowcall::engine {
 namespace {

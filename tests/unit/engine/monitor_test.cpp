@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "engine/held_sink.hpp"
-#include "engine/metrics.hpp"
+#include "engine/watching/metrics.hpp"
 
 namespace rowcall::engine {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/outbox.hpp"
+#include "engine/delivery/outbox.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "engine/held_sink.hpp"
-#include "engine/setup.hpp"
+#include "engine/settings/setup.hpp"
 #include "state/sqlite_store.hpp"
 
 namespace rowcall::engine {

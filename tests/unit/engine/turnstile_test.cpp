@@ -1,4 +1,4 @@
-#include "engine/turnstile.hpp"
+#include "engine/control/turnstile.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,91 @@
+#include "engine/delivery/ledger.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/packing.hpp"
+
+namespace rowcall::engine {
+
+Ledger::Ledger(const Plan& plan, std::string_view saved) {
+  for (const NamedSink& sink : plan.sinks) sinks_.push_back(Hash::of(sink.name));
+  Unpacker in(saved);
+  if (in.done()) return;
+  bad_run_ = in.number();
+  standing_ = in.text();
+  while (!in.done()) {
+    sink::Outcome& outcome = settled_[Hash{in.number(), in.number()}];
+    outcome.verdict = in.number() != 0 ? sink::Verdict::accepted : sink::Verdict::rejected;
+    outcome.status = static_cast<std::int16_t>(in.number() - 1);
+    outcome.partition = static_cast<std::int32_t>(in.number() - 1);
+    outcome.offset = static_cast<std::int64_t>(in.number() - 1);
+  }
+}
+
+void Ledger::recall(Parcel& parcel) const {
+  if (settled_.empty() || parcel.reading.delivered_before) return;
+  for (std::size_t i = 0; i < parcel.legs.size(); ++i) {
+    Parcel::Leg& leg = parcel.legs[i];
+    for (sink::Outcome& outcome : leg.outcomes) {
+      const auto known = settled_.find(key(parcel, i, outcome));
+      if (known == settled_.end()) continue;
+      const bool accepted = known->second.verdict == sink::Verdict::accepted;
+      if (!accepted && parcel.retry_of) continue;
+      const std::uint32_t message = outcome.message;
+      outcome = known->second;
+      outcome.message = message;
+      --leg.unconfirmed;
+      leg.accepted_before += accepted ? 1 : 0;
+      if (!accepted)
+        leg.rejections.push_back({message, "The sink rejected it in an earlier poll."});
+    }
+  }
+}
+
+void Ledger::remember(const Parcel& parcel, bool settled,
+                      const std::vector<std::uint32_t>* only_rows) {
+  for (std::size_t i = 0; i < parcel.legs.size(); ++i) {
+    for (const sink::Outcome& outcome : parcel.legs[i].outcomes) {
+      if (outcome.verdict != sink::Verdict::accepted && !settled) continue;
+      if (only_rows != nullptr) {
+        const auto [first, last] = parcel.rows_of(parcel.batch->messages[outcome.message]);
+        const auto row = std::ranges::lower_bound(*only_rows, first);
+        if (row == only_rows->end() || *row > last) continue;
+      }
+      changed_ |= settled_.emplace(key(parcel, i, outcome), outcome).second;
+    }
+  }
+}
+
+void Ledger::forget(const Parcel& parcel) {
+  for (std::size_t i = 0; i < parcel.legs.size() && !settled_.empty(); ++i) {
+    for (const sink::Outcome& outcome : parcel.legs[i].outcomes) {
+      changed_ |= settled_.erase(key(parcel, i, outcome)) > 0;
+    }
+  }
+}
+
+void Ledger::clear() {
+  changed_ |= !settled_.empty();
+  settled_ = {};
+}
+
+void Ledger::set_bad_run(std::size_t rows) { changed_ |= std::exchange(bad_run_, rows) != rows; }
+
+void Ledger::set_standing(std::string packed) {
+  standing_ = std::move(packed);
+  changed_ = true;
+}
+
+std::optional<std::string> Ledger::take_changes() {
+  if (!std::exchange(changed_, false)) return std::nullopt;
+  Packer out;
+  out.number(bad_run_).text(standing_);
+  for (const auto& [id, outcome] : settled_) {
+    out.number(id.high).number(id.low).number(outcome.verdict == sink::Verdict::accepted ? 1 : 0);
+    out.number(outcome.status + 1).number(outcome.partition + 1).number(outcome.offset + 1);
+  }
+  return out.take();
+}
+
+}  // namespace rowcall::engine
