@@ -285,7 +285,10 @@ class File(OnDisk):
         self.sink = {"file": {"path": self.place}}
 
     def arrived(self):
-        return _lines(b"".join(file.read_bytes() for file in sorted(self.folder.glob("out*"))))
+        try:
+            return _lines(b"".join(file.read_bytes() for file in sorted(self.folder.glob("out*"))))
+        except FileNotFoundError:  # It has just been rotated.
+            return self.arrived()
 
 
 class RotatingFile(File):
