@@ -219,8 +219,11 @@ Poller::Result Runner::poll(Poller::Mode mode, const Deadline& stop) {
   health_.arrears.end_poll(began, left);
   ++counts_.polls;
   counts_.polling += now() - started;
-  if (mode != Poller::Mode::asked && began >= due_ && !stop.cancelled())
-    due_ = plan_->schedule->next(began, calendar_now());
+  if (mode != Poller::Mode::asked && began >= due_ && !stop.cancelled()) {
+    // A short wait for its turn does not put off the polls that follow.
+    const bool keeps_step = started_ && began - due_ < plan_->schedule->interval();
+    due_ = plan_->schedule->next(keeps_step ? due_ : began, calendar_now());
+  }
   return result;
 }
 

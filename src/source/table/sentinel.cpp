@@ -14,6 +14,8 @@
 namespace rowcall::source {
 namespace {
 
+constexpr Duration verification_interval = std::chrono::seconds(5);
+
 constexpr std::size_t recent_rows = 32;
 constexpr std::size_t most_relations_kept = 16;
 constexpr std::size_t most_unplaced_counted = 10000;
@@ -37,7 +39,7 @@ void hash_first_columns(Scan& rows, std::size_t width) {
 
 bool Sentinel::is_due() const {
   const bool unanchored = verified_.rows.empty() && !recent_.empty();
-  return suspicious_ || unanchored || top_below_ || now() - verified_at_ > std::chrono::seconds(5);
+  return suspicious_ || unanchored || top_below_ || now() - verified_at_ > verification_interval;
 }
 
 std::string Sentinel::remedy() const {
@@ -98,7 +100,9 @@ void Sentinel::verify_storage(const Deadline& deadline) {
   storage_ = std::move(found);
   oldest_relations_ = std::move(oldest);
   verified_ = {position_, recent_, width_, shape_};
-  verified_at_ = now();
+  // Sources that start together must not all read the catalogue in the same second from then on.
+  const Duration phase(Hash::of(context_.name()).low % verification_interval.count());
+  verified_at_ = now() - (verified_at_ == Time() ? phase : Duration());
   writers_.watch(storage_.relations);
 }
 
