@@ -6,6 +6,10 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -60,24 +64,78 @@ class SqliteFile final : public Backend, private Sql {
     }
   }
 
-  void read(const Work& work) override { write(work); }
-
-  void write(const Work& work) override {
+  /// It has a transaction of its own, so that it does not fail with the writers on a full disk.
+  void read(const Work& work) override {
     const std::lock_guard lock(mutex_);
-    try {
+    if (group_->members > 0) commit_group();
+    const std::exception_ptr failure = failure_of([&] {
       run("BEGIN", {}, {});
       work(*this);
       run("COMMIT", {}, {});
-    } catch (const SQLite::Exception& failure) {
-      roll_back();
-      throw sorted(failure);
-    } catch (...) {
-      roll_back();
-      throw;
+    });
+    if (!failure) return;
+    database_->tryExec("ROLLBACK");
+    std::rethrow_exception(failure);
+  }
+
+  /// Callers that arrive together share one transaction, and so one sync of the disk. Each returns
+  /// once that has ended, so none acts on what may yet be rolled back.
+  void write(const Work& work) override {
+    ++arriving_;
+    std::unique_lock lock(mutex_);
+    --arriving_;
+    const std::shared_ptr<Group> group = group_;
+    const bool is_first = group->members++ == 0;
+    const std::exception_ptr failure = failure_of([&] {
+      run(is_first ? "BEGIN" : "SAVEPOINT member", {}, {});
+      work(*this);
+      if (!is_first) run("RELEASE member", {}, {});
+    });
+    // A full disk may have rolled back the whole transaction.
+    if (failure &&
+        (is_first || database_->tryExec("ROLLBACK TO member; RELEASE member") != SQLITE_OK)) {
+      end_group(failure);
+    } else if (arriving_ == 0 || group->members >= largest_group) {
+      commit_group();
     }
+    group->ended.wait(lock, [&] { return group != group_; });
+    if (failure || group->failure) std::rethrow_exception(failure ? failure : group->failure);
   }
 
  private:
+  struct Group {
+    int members = 0;
+    std::exception_ptr failure;
+    std::condition_variable ended;
+  };
+
+  static constexpr int largest_group = 100;
+
+  std::exception_ptr failure_of(const std::function<void()>& statements) {
+    std::exception_ptr failure;
+    try {
+      statements();
+      return failure;
+    } catch (const SQLite::Exception& error) {
+      failure = std::make_exception_ptr(sorted(error));
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    for (auto& [text, statement] : statements_) statement.tryReset();
+    return failure;
+  }
+
+  void commit_group() {
+    end_group(failure_of([&] { run("COMMIT", {}, {}); }));
+  }
+
+  void end_group(const std::exception_ptr& failure) {
+    if (failure) database_->tryExec("ROLLBACK");
+    group_->failure = failure;
+    group_->ended.notify_all();
+    group_ = std::make_shared<Group>();
+  }
+
   void run(std::string_view text, const std::vector<Parameter>& parameters, Reader read) override {
     SQLite::Statement& statement = prepared(text);
     Binder binder{statement};
@@ -96,11 +154,6 @@ class SqliteFile final : public Backend, private Sql {
     std::string numbered(text);
     std::ranges::replace(numbered, '$', '?');
     return statements_.try_emplace(std::string(text), *database_, numbered).first->second;
-  }
-
-  void roll_back() {
-    for (auto& [text, statement] : statements_) statement.tryReset();
-    database_->tryExec("ROLLBACK");
   }
 
   void migrate(Access access) {
@@ -143,7 +196,9 @@ class SqliteFile final : public Backend, private Sql {
   }
 
   std::string path_;
+  std::atomic<int> arriving_ = 0;
   std::mutex mutex_;
+  std::shared_ptr<Group> group_ = std::make_shared<Group>();
   std::optional<SQLite::Database> database_;
   std::map<std::string, SQLite::Statement, std::less<>> statements_;
 };

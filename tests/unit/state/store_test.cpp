@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <thread>
+
 #include "core/error.hpp"
 #include "state/backend.hpp"
 #include "state/places.hpp"
@@ -44,6 +46,40 @@ std::map<std::int64_t, std::string> notes_of(Store& store) {
 
 class Stores : public InPlace {};
 INSTANTIATE_TEST_SUITE_P(In, Stores, testing::ValuesIn(places()), place_name);
+
+TEST_P(Stores, AWriterThatFailsUndoesOnlyItsOwnWork) {
+  constexpr int writers = 16;
+  constexpr int writes = 30;
+  const auto store = place.open();
+  const auto write = [&](const std::string& name, bool fails) {
+    store->backend()->write([&](Sql& sql) {
+      sql.run("INSERT INTO facts VALUES ($1, $2)", {name, fails ? "undone" : "kept"});
+      sql.wait();
+      if (fails) throw Error(ErrorKind::bad_data, "No.");
+    });
+  };
+  std::vector<std::jthread> threads;
+  threads.reserve(writers);
+  for (int writer = 0; writer < writers; ++writer) {
+    threads.emplace_back([&, writer] {
+      for (int number = 0; number < writes; ++number) {
+        const std::string name = std::to_string(writer * writes + number);
+        EXPECT_NO_THROW(write(name, false));
+        EXPECT_THROW(write(name + '!', true), Error);
+      }
+    });
+  }
+  threads.clear();
+
+  std::int64_t kept = 0;
+  std::int64_t undone = 0;
+  place.open()->backend()->read([&](Sql& sql) {
+    sql.run("SELECT count(*) FROM facts WHERE value = 'kept'", {}, into(kept));
+    sql.run("SELECT count(*) FROM facts WHERE value = 'undone'", {}, into(undone));
+  });
+  EXPECT_EQ(kept, writers * writes);
+  EXPECT_EQ(undone, 0);
+}
 
 TEST_P(Stores, KeepsAllThatWasCommitted) {
   const std::string bytes("\0\xFF\n", 3);
