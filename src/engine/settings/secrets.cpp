@@ -83,7 +83,7 @@ std::size_t after_secret_key(std::string_view text) {
 
 /// Shows what is surely no secret. A webhook's whole path may be one.
 std::string masked_url(std::string_view url) {
-  const std::string mask(secret_mask);
+  std::string mask(secret_mask);
   const std::size_t slashes = url.find("://");
   const std::size_t at = url.rfind('@');
   if (lower_case(url).starts_with("http")) {

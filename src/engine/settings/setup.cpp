@@ -41,7 +41,7 @@ void check_root(const Settings& root) {
 
 }  // namespace
 
-Setup::File::File(std::filesystem::path name, std::string yaml, const Parts& kinds)
+Setup::File::File(const std::filesystem::path& name, std::string yaml, const Parts& kinds)
     : path(std::filesystem::absolute(name).lexically_normal()),
       text(std::move(yaml)),
       parts(&kinds),

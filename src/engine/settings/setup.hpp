@@ -78,7 +78,7 @@ class Setup {
   class Builder;
 
   struct File {
-    File(std::filesystem::path name, std::string yaml, const Parts& kinds);
+    File(const std::filesystem::path& name, std::string yaml, const Parts& kinds);
 
     std::filesystem::path path;
     std::string text;
