@@ -45,6 +45,8 @@ class Store {
   void set_switch(const std::string& source, std::optional<bool> on);
   /// Gives all that `from` has to `to`, in place of what `to` has.
   void rename(const std::string& from, const std::string& to);
+  /// Drops all that it has of a source, unless that includes dead letters.
+  void forget(const std::string& source);
 
   // The store that a source is given is bound to this process's lease on it. Once the source has
   // passed to another instance, every write throws a `transient` error.

@@ -192,6 +192,12 @@ void Store::rename(const std::string& from, const std::string& to) {
   });
 }
 
+void Store::forget(const std::string& source) {
+  backend_->write([&](Sql& sql) {
+    sql.run("DELETE FROM sources WHERE name = $1 AND dead_letters = 0", {source});
+  });
+}
+
 void Store::check_lease() const { backend_->check_lease(); }
 
 }  // namespace rowcall::state

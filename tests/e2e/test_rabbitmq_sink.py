@@ -156,6 +156,7 @@ def test_heartbeats_keep_an_idle_connection_and_expose_a_dead_one(
 
 
 def test_what_was_accepted_survives_a_killed_broker(outbox, rabbitmq, rowcall, queue):
+    rabbitmq.save_declarations()
     sent = outbox.add(numbered(0, 8000))
     outbox.send_to(sink(rabbitmq, routing_key=queue), AT_ONCE)
     running = rowcall.start()

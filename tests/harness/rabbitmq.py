@@ -86,6 +86,10 @@ class RabbitMq(Server):
                     break
         return taken
 
+    def save_declarations(self) -> None:
+        """Without this, a broker that is killed may forget a queue that has just been declared."""
+        self._run(f"{_PROGRAMS}/rabbitmqctl", "eval", "ok = mnesia:sync_log().")
+
     @contextmanager
     def out_of_memory(self) -> Iterator[None]:
         """Raises the alarm on which the broker blocks its publishers."""

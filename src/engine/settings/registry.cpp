@@ -192,7 +192,7 @@ void Registry::remove(const std::string& section, const std::string& name) {
   await_release(supervisor_, leaving);
   for (const std::string& source : leaving) {
     // What was parked while it stopped is there for a source of the same name.
-    if (store.summary(source).dead_letters == 0) store.rename({}, source);
+    store.forget(source);
   }
 }
 
