@@ -133,6 +133,7 @@ void push_base_functions(lua_State* lua) {
   }
   lua_remove(lua, -2);
   define(lua, "tonumber", guarded<to_number>);
+  define(lua, "tostring", call_with_texts);
   define(lua, "type", type_of);
   define(lua, "pcall", protected_call);
   define(lua, "next", guarded<next_pair>);

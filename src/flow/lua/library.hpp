@@ -20,7 +20,7 @@ void define_syntax_support(lua_State* lua);
 void undefine(lua_State* lua, std::initializer_list<const char*> names);
 /// Redefines each function in the table on top of the stack as `wrapper`, as `define` does.
 void wrap_functions(lua_State* lua, lua_CFunction wrapper);
-/// A `wrapper` that turns boxes into their text, which Lua reads as a number where it needs one.
+/// A `wrapper` that calls `make_text` on each argument. Lua reads a number back where it needs one.
 int call_with_texts(lua_State* lua);
 
 }  // namespace rowcall::flow::lua

@@ -223,8 +223,9 @@ class Rewriter {
     wrap(first, before, after);
   }
 
-  /// Takes operators for as long as they bind more tightly than `priority`.
-  void expression(int priority = 0) {
+  /// Takes operators for as long as they bind more tightly than `priority`. Gives whether the last
+  /// was a `..`.
+  bool expression(int priority = 0) {
     const std::size_t first = at_;
     if (accept("-")) {
       expression(prefix_priority);
@@ -235,10 +236,14 @@ class Rewriter {
       operand();
     }
     int chained = 0;
+    bool joins = false;
     for (const Infix* infix = find_infix(peek()); infix != nullptr && infix->left > priority;
          infix = find_infix(peek())) {
+      joins = infix->symbol == "..";
+      if (joins) join_side(first);
       const std::size_t symbol = at_++;
-      expression(infix->right);
+      // The rest of a chain of `..` stays as it is, so that Lua joins it all in one step.
+      if (!expression(infix->right) && joins) join_side(symbol + 1);
       if (!infix->op) continue;
       if (++chained > most_chained) {
         throw Error(ErrorKind::bad_setup,
@@ -247,6 +252,13 @@ class Rewriter {
       }
       operation(*infix->op, first, symbol);
     }
+    return joins;
+  }
+
+  void join_side(std::size_t first) {
+    if (at_ == first + 1 && tokens_[first].kind == Token::Kind::string) return;
+    wrap(first, "_rc_text(", fmt::format(",{})", operations_->size()));
+    operations_->push_back({Operation::Operator::join, excerpt(first, at_), {}});
   }
 
   void operation(Operation::Operator op, std::size_t first, std::size_t symbol) {

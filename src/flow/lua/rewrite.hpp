@@ -6,11 +6,12 @@
 
 #include "flow/lua/tokens.hpp"
 
-// Lua cannot be taught through metamethods that 100.00 equals 100, that integers must not wrap, or
-// that `{a = nil}` has a field. So operators and table constructors are turned into calls before a
-// script is compiled:
+// Lua cannot be taught through metamethods that 100.00 equals 100, that integers must not wrap,
+// that a float has more than 14 digits, or that `{a = nil}` has a field. So operators and table
+// constructors are turned into calls before a script is compiled:
 //
 //     a == b         _rc_operate(a, b, INDEX OF THE OPERATION)
+//     a .. b         _rc_text(a, INDEX) .. _rc_text(b, INDEX)
 //     19.99          _rc_19_99, which holds that decimal
 //     {a = 1, 2}     _rc_table({"a", 1, _rc_item, 2}, 2, false)
 //     t[k]           t[_rc_key(k)]
@@ -37,6 +38,8 @@ struct Operation {
     floor_divide,
     modulo,
     power,
+    /// One side of a `..`, which is `left`.
+    join,
   };
 
   Operator op = Operator::equal;

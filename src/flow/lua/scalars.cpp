@@ -27,15 +27,6 @@ int box_to_string(lua_State* lua) {
   return 1;
 }
 
-int box_concat(lua_State* lua) {
-  for (const int side : {1, 2}) {
-    make_text(lua, side);
-    if (lua_isstring(lua, side) == 0) refuse("'..' cannot join {}.", describe(lua, side));
-  }
-  lua_concat(lua, 2);
-  return 1;
-}
-
 /// Binary has the length and the methods of a string.
 void require_binary(lua_State* lua) {
   const Value box = *box_at(lua, 1);
@@ -61,7 +52,6 @@ int box_index(lua_State* lua) {
 void register_boxes(lua_State* lua) {
   lua_newtable(lua);
   define(lua, "__tostring", box_to_string);
-  define(lua, "__concat", guarded<box_concat>);
   define(lua, "__len", guarded<box_length>);
   define(lua, "__index", guarded<box_index>);
   lua_pushliteral(lua, "decimal");
@@ -104,16 +94,18 @@ std::optional<Value> box_at(lua_State* lua, int index) {
 }
 
 Number::Number(lua_State* lua, int index) {
-  const auto write = [this](Type type, auto number) {
+  const auto written = [this](Type type, const char* end) {
     value_.type = type;
-    length_ = std::to_chars(buffer_.begin(), buffer_.end(), number).ptr - buffer_.begin();
+    length_ = end - buffer_.data();
   };
   if (lua_type(lua, index) != LUA_TNUMBER) {
     value_ = box_at(lua, index).value_or(Value{});
   } else if (lua_isinteger(lua, index) != 0) {
-    write(Type::integer, lua_tointeger(lua, index));
+    written(Type::integer,
+            std::to_chars(buffer_.begin(), buffer_.end(), lua_tointeger(lua, index)).ptr);
   } else if (const double real = lua_tonumber(lua, index); std::isfinite(real)) {
-    write(Type::floating, real);
+    // `to_chars` would write 100000 as 1e+05.
+    written(Type::floating, fmt::format_to(buffer_.data(), "{}", real));
   } else {
     const std::string_view infinity = real > 0 ? "Infinity" : "-Infinity";
     value_ = {Type::floating, std::isnan(real) ? "NaN" : infinity};
@@ -147,6 +139,10 @@ void make_plain(lua_State* lua, int index) {
 void make_text(lua_State* lua, int index) {
   if (const auto box = box_at(lua, index)) {
     push_text(lua, box->text);
+    lua_replace(lua, index);
+  } else if (lua_type(lua, index) == LUA_TNUMBER && lua_isinteger(lua, index) == 0 &&
+             std::isfinite(lua_tonumber(lua, index))) {
+    push_text(lua, Number(lua, index).text());
     lua_replace(lua, index);
   }
 }

@@ -49,7 +49,8 @@ class Number {
 
 /// Turns a boxed number at `index` into the Lua integer that equals it, else the nearest float.
 void make_plain(lua_State* lua, int index);
-/// Turns a box at `index` into its text.
+/// Turns a box at `index` into its text, and a finite float too, of which Lua would write only 14
+/// digits.
 void make_text(lua_State* lua, int index);
 
 /// What stands at `index`, for an error message: "NULL", "text", "a table" and so on.

@@ -17,6 +17,16 @@ int operate(lua_State* lua) {
   return 1;
 }
 
+int side_of_join(lua_State* lua) {
+  make_text(lua, 1);
+  if (lua_isstring(lua, 1) == 0) {
+    refuse("{} is {}, which '..' cannot join.",
+           Sandbox::of(lua).operations[lua_tointeger(lua, 2)].left, describe(lua, 1));
+  }
+  lua_settop(lua, 1);
+  return 1;
+}
+
 int construct(lua_State* lua) {
   const lua_Integer entries = lua_tointeger(lua, 2);
   const bool open_ended = lua_toboolean(lua, 3) != 0;
@@ -79,6 +89,7 @@ int remove_key(lua_State* lua) {
 
 void define_syntax_support(lua_State* lua) {
   define(lua, "_rc_operate", guarded<operate>);
+  define(lua, "_rc_text", guarded<side_of_join>);
   define(lua, "_rc_table", guarded<construct>);
   define(lua, "_rc_key", guarded<canonical_key>);
   define(lua, "_rc_plain", guarded<plain_number>);

@@ -25,6 +25,7 @@ int remove_item(lua_State* lua) {
 
 int join_items(lua_State* lua) {
   fill(lua, 1);
+  make_text(lua, 2);
   const std::string_view separator = lua_isnoneornil(lua, 2) ? "" : text_at(lua, 2);
   const lua_Integer first = luaL_optinteger(lua, 3, 1);
   const lua_Integer last = luaL_optinteger(lua, 4, length_of(lua, 1));

@@ -75,6 +75,29 @@ TEST(Lua, NumbersAreExact) {
   });
 }
 
+TEST(Lua, AComputedFloatKeepsEveryDigitAsText) {
+  for (const char* lua :
+       {"x .. ''", "'' .. x", "'' .. '' .. row.ratio + 0.2 .. ''", "tostring(x)",
+        "table.concat({x})", "table.concat({'', ''}, x)", "('%s'):format(x)", "string.upper(x)",
+        "(('a'):gsub('a', x))", "(('a'):gsub('a', {a = x}))", "json.encode(x)"}) {
+    EXPECT_EQ(result_of(fmt::format("local x = row.ratio + 0.2 return {}", lua)),
+              R"("0.30000000000000004")")
+        << lua;
+  }
+  expect_values({
+      {"{1e5, 1e5 .. ' g', 123456789012345e0 .. '', 1e21 .. '', ('abc'):sub(2e0)}",
+       R"([100000,"100000 g","123456789012345","1e+21","bc"])"},
+      {"('%.17g|%.1f|%d|%f'):format(row.ratio + 0.2, 25e-2, 3e0, math.huge)",
+       R"("0.30000000000000004|0.2|3|inf")"},
+  });
+}
+
+TEST(Lua, ALongChainOfJoinsIsNotNestedAnyDeeper) {
+  std::string chain = "1";
+  for (int count = 1; count < 150; ++count) chain += " .. 1";
+  EXPECT_EQ(result_of("return #(" + chain + ")"), "150");
+}
+
 TEST(Lua, NullsAndOrderSurvive) {
   expect_values({
       {"{row.country == nil, row.country == null, row.country or 'DE', not row.country, "
@@ -134,7 +157,8 @@ TEST(Lua, FaultsFailTheRowAndSayWhere) {
       {"\nreturn 1 +\nrow.country", "row.country is NULL, but must be a number."},
       {"return row.amount > '5'",
        "row.amount is a number and '5' is text, which cannot be compared."},
-      {"return row.amount .. row.country", "'..' cannot join NULL."},
+      {"return row.amount .. row.country", "row.country is NULL, which '..' cannot join."},
+      {"return 'a' .. row.lines .. 'b'", "row.lines is a table, which '..' cannot join."},
       {"return row.amount / 0", "divided by zero"},
       {"local x = 1.1 while true do x = x * x end", "more than 1000 digits"},
       {"local k = 'contry' return row[k]", "no field 'contry'. Did you mean 'country'?"},
