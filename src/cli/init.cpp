@@ -1,19 +1,16 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <filesystem>
 #include <set>
 
 #include "cli/commands.hpp"
+#include "cli/new_file.hpp"
 #include "cli/survey.hpp"
 #include "cli/terminal.hpp"
 #include "config/reference.hpp"
-#include "core/descriptor.hpp"
 #include "core/text.hpp"
 #include "db/jdbc/urls.hpp"
 #include "db/url_secrets.hpp"
-#include "sink/system_error.hpp"
 
 namespace rowcall::cli {
 namespace {
@@ -49,23 +46,6 @@ constexpr std::string_view starter_source = R"(  {}:
 
 )";
 
-enum class Readers : std::uint8_t { all, owner };
-
-void refuse_to_replace(const std::filesystem::path& path, const Arguments& arguments) {
-  if (!arguments.force && std::filesystem::exists(path)) {
-    throw UsageError(fmt::format("{} is there already. --force replaces it.", path.string()));
-  }
-}
-
-void write_file(const std::filesystem::path& path, std::string_view text, Readers readers) {
-  const mode_t mode = readers == Readers::owner ? 0600 : 0644;
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
-  if (file.get() < 0 || (readers == Readers::owner && ::fchmod(file.get(), mode) != 0) ||
-      ::write(file.get(), text.data(), text.size()) != std::ssize(text)) {
-    throw sink::system_error("write", path.string());
-  }
-}
-
 bool holds_password(std::string_view url) {
   const std::size_t scheme = url.find("://");
   const std::size_t at = url.rfind('@');
@@ -85,8 +65,8 @@ std::string url_value(const Arguments& arguments) {
   }
   if (!holds_password(url)) return config::yaml_scalar(url);
   const std::filesystem::path secret = std::filesystem::path(config).replace_extension(".url");
-  refuse_to_replace(secret, arguments);
-  write_file(secret, url + '\n', Readers::owner);
+  refuse_to_replace(secret, arguments.force);
+  write_file(secret, url + '\n', FileUse::secret);
   say(fmt::format("The URL holds a password, so it is in {}. Keep that file private.",
                   secret.string()));
   return fmt::format("${{file:{}}}", secret.filename().string());
@@ -102,12 +82,11 @@ std::string source_name(const db::Table& table, std::set<std::string>& taken) {
 Exit init(const Arguments& arguments) {
   using config::yaml_scalar;
   const std::filesystem::path config = arguments.config;
-  refuse_to_replace(config, arguments);
+  refuse_to_replace(config, arguments.force);
   if (arguments.url.empty()) {
     write_file(config,
                fmt::format(starter_head, "postgresql://reader@localhost/shop  # or sqlite:PATH") +
-                   fmt::format(starter_source, "orders", "public.orders", "id"),
-               Readers::all);
+                   fmt::format(starter_source, "orders", "public.orders", "id"));
     say(fmt::format("Wrote {}. Put your database and table in it, then run: rowcall check",
                     config.string()));
     return Exit::success;
@@ -126,7 +105,7 @@ Exit init(const Arguments& arguments) {
   }
   if (count == 0) sources += fmt::format(starter_source, "rows", "YOUR_TABLE", "YOUR_COLUMN");
   sources.pop_back();
-  write_file(config, fmt::format(starter_head, url_value(arguments)) + sources, Readers::all);
+  write_file(config, fmt::format(starter_head, url_value(arguments)) + sources);
   say(count == 0
           ? fmt::format("Wrote {}, but found no table with a likely watermark. Name one there.",
                         config.string())

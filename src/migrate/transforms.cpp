@@ -20,8 +20,6 @@ std::vector<std::string> either_list(Connector& connector, const std::string& pr
   return current.empty() ? old : current;
 }
 
-}  // namespace
-
 std::string lua_string(std::string_view text) {
   std::string lua = "'";
   for (const char byte : text) {
@@ -30,6 +28,8 @@ std::string lua_string(std::string_view text) {
   }
   return lua + '\'';
 }
+
+}  // namespace
 
 Transforms::Transforms(Connector& connector, Remarks& remarks) {
   for (const std::string& name : connector.take_list("transforms", most_transforms)) {

@@ -43,7 +43,4 @@ class Transforms {
   std::vector<Route> routes_;
 };
 
-/// `text` as a string in Lua.
-std::string lua_string(std::string_view text);
-
 }  // namespace rowcall::migrate
