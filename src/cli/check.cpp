@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/inspection.hpp"
 #include "cli/terminal.hpp"
+#include "db/outages.hpp"
 #include "engine/control/rehearsal.hpp"
 
 namespace rowcall::cli {
@@ -34,8 +35,14 @@ Exit check(const Arguments& arguments) {
     print(printable(problem.section + '.' + problem.name));
     show({Level::fault, problem.text});
   }
+  db::Outages outages;
   for (const auto& plan : plans) {
     print("Source " + plan->name());
+    // The rehearsal meets a UsageError again, and throws it.
+    if (const auto& outage = outages.of(*plan->database, {}); outage && !is_usage_error(*outage)) {
+      show({Level::fault, outage->what()});
+      continue;
+    }
     for (const source::Finding& finding : rehearsal.check(*plan, {})) show(finding);
   }
   std::set<std::string> checked;

@@ -5,12 +5,11 @@
 
 #include <cctype>
 
-#include "core/confidential.hpp"
 #include "core/printable.hpp"
 #include "core/text.hpp"
-#include "engine/control/rehearsal.hpp"
 #include "engine/settings/secrets.hpp"
 #include "generate/configuration.hpp"
+#include "generate/schemas.hpp"
 
 namespace rowcall::generate {
 namespace {
@@ -49,51 +48,6 @@ std::string label_of(std::string_view name) {
       label == "rowcall")
     label.insert(0, "poller-");
   return label.ends_with('-') ? label.substr(0, label.size() - 1) : label;
-}
-
-std::string file_stem(std::string_view source) {
-  constexpr std::size_t longest_stem = 70;
-  std::string stem(source.substr(0, longest_stem));
-  std::ranges::replace_if(
-      stem,
-      [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '-' && byte != '.'; },
-      '_');
-  return stem.starts_with('.') ? '_' + stem : stem;
-}
-
-void add_schemas(Service& service, const engine::Setup& setup, state::Store& store,
-                 const Deadline& deadline) {
-  using enum format::SchemaFormat;
-  std::map<std::string, int> uses;
-  std::map<const db::Database*, std::string> unreachable;
-  for (const auto& plan : setup.plans()) {
-    const Settings& message = plan->settings["message"];
-    if (message.has("column")) continue;
-    const std::string& format = message["format"].text;
-    const auto kind = format == "avro"                                   ? avro
-                      : format == "xml" || format.starts_with("biztalk") ? xsd
-                                                                         : json_schema;
-    std::string stem = file_stem(plan->name());
-    if (const int use = ++uses[lower_case(stem)]; use > 1) stem += fmt::format("~{}", use);
-    std::string& outage = unreachable[plan->database.get()];
-    std::string failure = outage;
-    try {
-      if (outage.empty()) {
-        service.files.push_back(
-            {fmt::format("schemas/{}.{}", stem,
-                         kind == avro  ? "avsc"
-                         : kind == xsd ? "xsd"
-                                       : "schema.json"),
-             engine::Rehearsal(store).schema(*setup.spare_plan(plan->name()), kind, deadline)});
-        continue;
-      }
-    } catch (const Error& error) {
-      failure = concealed(error.what());
-      if (error.kind() == ErrorKind::transient) outage = failure;
-    }
-    service.omissions.push_back(
-        fmt::format("There is no schema for '{}'. {}", plan->name(), failure));
-  }
 }
 
 std::string unit_of(const std::string& name, const std::set<std::filesystem::path>& folders) {

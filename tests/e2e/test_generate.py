@@ -9,7 +9,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from harness import Background, wait_until
+from harness import Background, Login, wait_until
 
 TOKEN = "a-token-that-is-secret"
 
@@ -162,3 +162,47 @@ def test_a_schema_that_cannot_be_had_is_reported(rowcall, shop):
     shop.execute("DROP TABLE orders")
     assert "no schema for 'new/orders'" in rowcall("generate", "service").stderr
     assert "no schema" in (rowcall.folder / "service/README.md").read_text()
+
+
+def with_sources(rowcall, url, names):
+    table = {"watermark": "id", "start": "now"}
+    rowcall.configure(
+        {
+            "databases": {"shop": {"url": url}},
+            "sinks": {"out": {"stdout": {}}},
+            "sources": {
+                name: {"database": "shop", "to": "out", "table": {"name": name, **table}}
+                for name in names
+            },
+        }
+    )
+
+
+def test_several_schemas_are_asked_for_at_once_and_each_goes_to_its_own_file(rowcall, pg):
+    names = [f"t{number}" for number in range(10)]
+    for name in names[:-1]:
+        pg.execute(f"CREATE TABLE {name} (id serial PRIMARY KEY, of_{name} text)")
+    with_sources(rowcall, pg.reader_url, names)
+    with pg.begin() as locker:
+        locker.execute("LOCK t0, t1")
+        command = rowcall.start("generate", "service")
+        waiting = """SELECT count(DISTINCT pid) FROM pg_locks
+                     WHERE NOT granted AND relation IN ('t0'::regclass, 't1'::regclass)"""
+        wait_until(lambda: pg.value(waiting) == 2)
+        locker.rollback()
+    assert command.wait().stderr.count("no schema") == 1
+    for name in names[:-1]:
+        schema = json.loads((rowcall.folder / f"service/schemas/{name}.schema.json").read_text())
+        assert list(schema["properties"]) == ["id", f"of_{name}"]
+
+
+@pytest.mark.parametrize(("command", "status"), [(["check"], 1), (["generate", "service"], 0)])
+def test_a_wrong_password_is_tried_once_however_many_sources_use_it(
+    rowcall, postgres, pg, command, status
+):
+    user = f"wrong_{pg.name}_{command[0]}"
+    with_sources(rowcall, pg.url_for(Login(user, "wrong"), sslmode="disable"), "abcdef")
+    result = rowcall(*command, expect=status)
+    refusal = f'password authentication failed for user "{user}"'
+    assert (result.stdout + result.stderr).count(refusal) == 6
+    assert wait_until(lambda: postgres.log.count(refusal)) == 1
