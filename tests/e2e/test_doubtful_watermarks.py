@@ -30,6 +30,21 @@ def test_a_running_source_pauses_though_the_counter_has_passed_it_again(rowcall,
     assert source.fails_with("sorts below")["state"] == "paused"
 
 
+def test_a_new_series_with_fewer_digits_is_read(rowcall, db):
+    old, new = ["INV-19991230", "INV-19991231"], ["INV-200101", "INV-200102"]
+    text_table(db, *old)
+    source = Source(rowcall, db)
+    source.delivers(old)
+    put_texts(db, *new)
+    source.delivers(old + new)
+
+
+@pytest.mark.parametrize("numbers", [(1, 2, 3, 10), (40, 60, 80, 100)])
+def test_a_counter_that_gains_a_digit_by_a_leap_is_refused(rowcall, sqlite, numbers):
+    text_table(sqlite, *(f"INV-{number}" for number in numbers))
+    assert "sorts below" in Source(rowcall, sqlite).check(expect=1)
+
+
 def test_check_refuses_a_counter_that_has_changed_its_width_before(rowcall, sqlite):
     text_table(sqlite, *(f"INV-{number}" for number in range(150, 1200)))
     assert "sorts below ‹INV-999›" in Source(rowcall, sqlite, start="now").check(expect=1)

@@ -64,20 +64,28 @@ void refuse_unpadded(Reader& reader, const std::string& highest, const Counter& 
     // A type that is only shown as text, such as an address, has an order of its own.
     if (error.kind() != ErrorKind::bad_data) throw;
   }
-  std::string_view widest;
+  std::string_view previous;
+  std::string_view wider;
+  std::string_view narrower;
+  bool widens = false;
   for (std::size_t row = 0; row <= sample.size(); ++row) {
     const std::string_view text = row < sample.size() ? sample.first(row).text : highest;
     if (counter.width_in(text) == 0) continue;
-    if (text.size() < widest.size()) {
-      refuse_watermark(
-          reader,
-          fmt::format("is text, in which {} sorts below {}, so new rows would lie below the "
-                      "position. Choose a column that only goes up, or give the number as "
-                      "a column of your own 'select'.",
-                      confidential(widest), confidential(text)));
+    widens |= !previous.empty() && text.size() > previous.size();
+    if (text.size() < previous.size() && wider.empty()) {
+      wider = previous;
+      narrower = text;
     }
-    widest = text;
+    previous = text;
   }
+  // From 2002 a counter does not come to 10500, so the wider numbers are an earlier series.
+  const bool was_narrowed = !widens && highest[counter.before.size()] < '5';
+  if (wider.empty() || was_narrowed) return;
+  refuse_watermark(
+      reader, fmt::format("is text, in which {} sorts below {}, so new rows would lie below the "
+                          "position. Choose a column that only goes up, or give the number as "
+                          "a column of your own 'select'.",
+                          confidential(wider), confidential(narrower)));
 }
 
 /// Within a day, every time that has a space sorts below every one that has a T.
