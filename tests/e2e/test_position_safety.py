@@ -192,6 +192,11 @@ def test_a_value_of_the_wrong_type_leaves_the_position_alone(rowcall, pg):
     source.delivers([1])
 
 
+def test_a_value_that_is_not_base64_is_named(rowcall, pg):
+    pg.execute("CREATE TABLE t (id bytea PRIMARY KEY)")
+    assert "'tea!' is no value of id" in Source(rowcall, pg).move("tea!", expect=2).stderr
+
+
 def test_a_row_below_all_that_is_watched_is_reported(rowcall, db):
     numbered_table(db)
     put(db, 10, 11)

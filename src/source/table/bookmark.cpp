@@ -54,12 +54,13 @@ void Bookmark::start_now(const Deadline& deadline) {
 }
 
 void Bookmark::start_after(Tuple place, const Deadline& deadline) {
+  const std::string given = display(place);
   try {
     position_ = track_.reader.as_stored(std::move(place), deadline);
     sentinel_.placed(true, deadline);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::bad_data) throw;
-    throw UsageError(fmt::format("'{}' is no value of {}. {}", display(position_),
+    throw UsageError(fmt::format("'{}' is no value of {}. {}", given,
                                  track_.reader.layout().order_text(), error.what()));
   }
   started_ = drop_notes_ = true;
