@@ -124,7 +124,7 @@ std::string letter_text(const state::DeadLetter& letter) {
                    {"parked_at", time_text(letter.parked_at)},
                    {"reason", letter.reason}};
   Bytes out;
-  out.append(facts.dump(-1, ' ', false, Json::error_handler_t::replace));
+  out.append(line_of(facts));
   out.truncate(out.size() - 1);
   out.append(",\"row\":");
   letter.content.empty() ? out.append("null") : write_row(out, Page::unpack(letter.content));

@@ -103,8 +103,8 @@ void add_source_figures(Families& out, std::span<const Measured> sources) {
         out.add(found->second, labels_of(source));
     }
   };
-  add("open_gaps", "Missing ids below the position that are still watched.");
-  add("gaps_given_up", "Gaps that were still open at the end of late_window.");
+  add("open_gaps", "Runs of missing ids below the position that are still watched.");
+  add("gaps_given_up", "Gaps that were dropped early, to keep within watch_limit.");
   add("watched_rows", "Rows in the window that is searched for late commits.");
   add("null_watermarks", "Rows that cannot be read, since their watermark is NULL.");
   add("unmarked_rows", "Rows that were delivered, but that marking left as they were.");
