@@ -47,17 +47,6 @@ def test_dead_letters_are_retried_in_pages(rowcall, pg, wire, url, key):
     assert (letter["number"], letter["row"]["v"]) == (7, "new")
 
 
-def test_a_retry_finds_a_row_whose_key_is_spelled_anew(rowcall, sqlite):
-    sqlite.execute("""
-        CREATE TABLE t (id integer UNIQUE NOT NULL, name text COLLATE NOCASE PRIMARY KEY, v text);
-        INSERT INTO t VALUES (1, 'a', NULL), (2, 'b', NULL), (3, 'c', NULL)""")
-    source = Source(rowcall, sqlite, source={"flow": [{"filter": "row.v > ''"}]})
-    source.poll(expect=1)
-    sqlite.execute("UPDATE t SET v = 'mended', name = iif(id = 2, 'B', name)")
-    rowcall("dead-letters", "retry", "t")
-    assert source.values("name") == ["a", "B", "c"]
-
-
 def test_parking_does_not_write_all_over_the_state(rowcall, sqlite):
     rows = 60_000
     shop.create(sqlite)

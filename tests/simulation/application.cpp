@@ -33,9 +33,8 @@ void Application::transact() {
   }
   if (world_.is_bulky && !has_loaded_ && world_.now() > world_.calm_at() / 4) {
     has_loaded_ = true;
-    // Enough for a query source to mark ahead, or for what is watched to leave memory.
-    for (int rows = world_.scenario.kind == Scenario::Kind::query ? 200 : 30; rows > 0; --rows)
-      change_a_row(draft);
+    // Enough for a source to mark ahead, or for what is watched to leave memory.
+    for (int rows = world_.scenario.is_table() ? 30 : 200; rows > 0; --rows) change_a_row(draft);
   }
   if (dice_.one_in(8) || world_.now() >= draft.must_end_by) {
     world_.note("writer {} rolls back", draft.transaction.number);

@@ -106,8 +106,7 @@ class Checker {
   bool was_parked(std::int64_t row) const;
   /// Whether its row has been written since the transaction that read it began.
   bool has_changed_since(const Arrival& arrival) const;
-  /// A retry may send what a poll sends too: if the row has changed without passing the position,
-  /// or if without a key it takes another row for the one that was parked.
+  /// A retry may send what a poll sends too, if the row has changed without passing the position.
   bool may_be_retried_twice(const Arrival& arrival) const;
   bool is_same_message(const Arrival& first, const Arrival& second) const;
 

@@ -52,8 +52,7 @@ bool Checker::has_changed_since(const Arrival& arrival) const {
 }
 
 bool Checker::may_be_retried_twice(const Arrival& arrival) const {
-  if (!scenario_.has_stamps() || !arrival.is_late) return false;
-  if (!scenario_.has_key) return !rows_ever_parked_.empty();
+  if (!scenario_.has_stamps() || !scenario_.has_key || !arrival.is_late) return false;
   const Change& change = changes_[arrival.subject.serial];
   const auto precedes = [&](const Change& other) {
     return other.row == change.row && other.committed_at < change.committed_at;
@@ -66,11 +65,8 @@ void Checker::check_ids(const Arrival& earlier, const Arrival& arrival) {
   const Change& change = changes_[serial];
   if (earlier.id == arrival.id) {
     // A dead letter keeps its id, whatever has become of its row.
-    const bool is_retry =
-        scenario_.is_table() &&
-        (scenario_.has_key
-             ? was_parked(change.row) && change.row == changes_[earlier.subject.serial].row
-             : may_be_retried_twice(arrival));
+    const bool is_retry = scenario_.is_table() && scenario_.has_key && was_parked(change.row) &&
+                          change.row == changes_[earlier.subject.serial].row;
     const bool is_flagged_alike = scenario_.kind == Scenario::Kind::query &&
                                   stands_for(std::min(earlier.subject.serial, serial),
                                              std::max(earlier.subject.serial, serial), true);
@@ -146,7 +142,7 @@ void Checker::check_lateness(const Arrival& arrival) {
   const Change& change = scenario_.kind == Scenario::Kind::ids
                              ? *std::ranges::find_if(changes_, is_its_first)
                              : changes_[arrival.subject.serial];
-  if (was_parked(change.row) || may_be_retried_twice(arrival)) return;
+  if (was_parked(change.row)) return;
   if (scenario_.is_table()) {
     if (scenario_.starts_now && change.locked_at < started_at_) return;
     // The writer can be waited for only from when it is seen, and only for so long.

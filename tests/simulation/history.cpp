@@ -105,8 +105,8 @@ class History {
 
   void see_all_arrive() {
     const bool mends = receivers_.front().mended_at != never;
-    if (mends) {
-      // A dead letter may be left whose retry has gone through.
+    // A dead letter may be left whose retry has gone through, also by the first of these.
+    for (int retries = mends ? 2 : 0; retries > 0; --retries) {
       instances_.back().ask_for_retry();
       world_.scheduler.sleep(500ms);
     }

@@ -1,5 +1,6 @@
 #include "simulation/receiver.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "simulation/subject.hpp"
@@ -163,6 +164,12 @@ class ModelClaim final : public sink::Claim {
       line_.world.note("{} commits a checkpoint of process {}", line_.receiver.service.name,
                        line_.process.number);
     });
+    // Retries that go through are too rare to leave their fate to the usual faults.
+    const auto is_late = [](const sink::Shipment& shipment) { return shipment.batch->late; };
+    if (!has_rejected && line_.world.now() >= line_.receiver.mended_at &&
+        std::ranges::any_of(shipments, is_late) && line_.world.dice.one_in(2)) {
+      line_.world.lose_answer(line_.receiver.service);
+    }
     return !has_rejected;
   }
 

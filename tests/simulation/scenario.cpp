@@ -74,6 +74,8 @@ Scenario Scenario::draw(Dice& dice) {
     source += fmt::format("    rows_per_poll: {}\n", 1 + dice.below(3));
   scenario.takes_all = source.find("rows_per_poll") == std::string::npos &&
                        source.find("LIMIT") == std::string::npos;
+  scenario.marks_in_part =
+      scenario.kind == Kind::events || source.find("SKIP LOCKED") != std::string::npos;
   if (scenario.filters) source += "    flow: [{filter: row.value % 5 ~= 0}]\n";
   if (scenario.per_poll) source += "    message: {per: poll}\n";
   if (scenario.stops_at_bad_row) source += "    on_error: stop\n";

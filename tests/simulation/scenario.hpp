@@ -30,6 +30,8 @@ struct Scenario {
   std::vector<bool> exactly_once;
   /// A poll takes as many rows as there are.
   bool takes_all = false;
+  /// It locks its rows, so after a failure it commits the marks of those that were settled.
+  bool marks_in_part = false;
   bool filters = false;
   bool stops_at_bad_row = false;
   /// Each poll makes one message.

@@ -19,7 +19,8 @@ World::World(const Scenario& chosen, std::uint64_t seed, Counts& counts, bool tr
       longest_journey_(dice.pick<Duration>({2ms, 10ms, 30ms})),
       rarity_(dice.pick({20, 40, 100})) {
   shares_state = dice.one_in(3);
-  is_bulky = scenario.takes_all && dice.one_in(20);
+  // Marks that ran ahead of the sinks do harm only where some are committed after a failure.
+  is_bulky = scenario.takes_all && dice.one_in(scenario.marks_in_part ? 3 : 20);
   if (dice.one_in(4)) most_skew = 200ms;
   // Each history has only some kinds of fault, since one kind excuses what another must not cause.
   for (std::size_t fault = 0; fault < faults_.size(); ++fault) faults_[fault] = dice.one_in(3);
@@ -111,7 +112,10 @@ void World::call(Process& process, Service& service, Fault error, bool may_lose_
   require_life();
   if (!may_lose_answer) return;
   deadline.check(service.name);
-  if (!strikes(Fault::lost_answer)) return;
+  if (strikes(Fault::lost_answer)) lose_answer(service);
+}
+
+void World::lose_answer(const Service& service) {
   note("the answer of {} is LOST", service.name);
   throw Error(ErrorKind::transient, "The connection to " + service.name + " was lost.");
 }

@@ -76,6 +76,7 @@ class World {
   /// lost, which an answer is only if it `may_lose_answer`.
   void call(Process& process, Service& service, Fault error, bool may_lose_answer,
             const Deadline& deadline, const std::function<void()>& work);
+  [[noreturn]] void lose_answer(const Service& service);
   void count(std::string_view what) { ++counts_[what]; }
   bool traces() const { return traces_; }
   template <typename... Values>

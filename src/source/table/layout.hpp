@@ -50,6 +50,10 @@ struct Layout {
   bool counts() const;
   /// Whether a late row can only fill a gap between two ids.
   bool leaves_gaps() const { return counts() && unique && order.size() == 1; }
+  /// Whether a row that changes is sent again, and is then known for the same row.
+  bool sends_updates() const { return !leaves_gaps() && !key.empty(); }
+  /// The columns by which a parked row is named and sought.
+  const std::vector<std::string>& locator() const { return key.empty() ? order : key; }
   /// `id`, or `(made, id)`.
   std::string order_text() const;
 

@@ -268,13 +268,6 @@ std::optional<Tuple> Reader::oldest(const Where& where, const Deadline& deadline
   return found.empty() ? std::nullopt : std::optional(found.place(0));
 }
 
-Scan Reader::find(std::span<const std::string> columns, const Tuple& values,
-                  const Deadline& deadline) {
-  Scan found = scan(where().compare(quoted(columns), "=", values), 2, deadline);
-  if (found.size() > 1) found.cut(0);
-  return found;
-}
-
 std::int64_t Reader::count_unplaced(std::size_t most, const Deadline& deadline) {
   std::vector<std::string> tests;
   for (std::size_t i = 0; i < quoted_order_.size(); ++i) {

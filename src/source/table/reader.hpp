@@ -60,8 +60,6 @@ class Reader {
   bool is_at_ceiling() const { return at_ceiling_; }
   std::optional<Tuple> oldest(const Where& where, const Deadline& deadline);
 
-  /// The row with these values in the given columns, if there is just one.
-  Scan find(std::span<const std::string> columns, const Tuple& values, const Deadline& deadline);
   /// How many rows have a NULL in their order, counting no further than `most`.
   std::int64_t count_unplaced(std::size_t most, const Deadline& deadline);
   /// Whether paging has to scan or sort the whole table.

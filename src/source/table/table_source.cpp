@@ -109,33 +109,20 @@ class TableSource final : public Source {
       if (!reading) continue;
       ended_ = reading->next;
       reading->progress = bookmark_->take_progress();
-      reading->supersedes_letters = reading->stays = sends_updates();
+      reading->supersedes_letters = reading->stays = layout().sends_updates();
       return std::move(*reading);
     }
   }
 
   std::vector<Reading> revive_some(std::span<const state::DeadLetter> letters,
                                    const Deadline& deadline) override {
-    std::vector<Tuple> wanted;
-    for (const state::DeadLetter& letter : letters) {
-      const Page located = Page::unpack(letter.locator);
-      // A dead letter from before a change of table must not be looked for in the new one.
-      if (column_names(located.columns()) != locator_names()) break;
-      Tuple& values = wanted.emplace_back();
-      for (std::size_t i = 0; i < located.width(); ++i)
-        values.push_back(Datum::of(located.at(0, i)));
-      if (wanted.size() == reader_->rows_to_ask(most_rows_to_find)) break;
-    }
-    std::vector<Scan> found = wanted.empty()
-                                  ? std::vector<Scan>(1)
-                                  : find_rows(*reader_, locator_names(), wanted, deadline);
     std::vector<Reading> readings;
-    for (Scan& row : found) {
+    for (Scan& row : find_parked(*reader_, letters, bookmark_->id_seed(), deadline)) {
       const state::DeadLetter& letter = letters[readings.size()];
       if (row.empty()) {
         readings.push_back(as_it_was(letter, deadline));
       } else {
-        const bool is_left = awaits_poll(letter, row, wanted[readings.size()], deadline);
+        const bool is_left = has_moved_beyond(track().position, letter, row, *reader_, deadline);
         readings.push_back(is_left ? Reading{} : reading_of(std::move(row)));
       }
     }
@@ -155,30 +142,14 @@ class TableSource final : public Source {
 
   const Layout& layout() const { return reader_->layout(); }
   const Track& track() const { return bookmark_->track(); }
-  const std::vector<std::string>& locator_names() const {
-    return layout().key.empty() ? layout().order : layout().key;
-  }
 
-  /// Whether a row that changes is sent again, and is then known for the same row.
-  bool sends_updates() const { return !layout().leaves_gaps() && !layout().key.empty(); }
-
-  /// Whether a parked row has since moved beyond the position, where a poll will read it.
-  bool awaits_poll(const state::DeadLetter& letter, const Scan& row, const Tuple& key,
-                   const Deadline& deadline) {
-    if (!sends_updates() || letter.content.empty()) return false;
-    const Page parked = Page::unpack(letter.content);
-    const auto has_moved = [&](std::size_t column) {
-      const auto old = find_column(parked.columns(), row.page.columns()[column].name);
-      return old && parked.at(0, *old).text != row.page.at(0, column).text;
-    };
-    Where beyond = reader_->where().after(track().position);
-    return std::ranges::any_of(row.order, has_moved) &&
-           reader_->oldest(beyond.compare(reader_->quoted(layout().key), "=", key), deadline);
-  }
-
-  /// Under today's columns, which say more than a dead letter keeps.
+  /// The saved copy, under today's columns, which say more than a dead letter keeps.
   Reading as_it_was(const state::DeadLetter& letter, const Deadline& deadline) {
     Reading reading = revive(letter, deadline);
+    for (std::size_t i = 0; i < reading.page->width() && reading.failures.empty(); ++i) {
+      if (reading.page->at(0, i).type == Type::absent)
+        reading.failures.push_back({0, "The row has gone, and was parked without its children."});
+    }
     if (std::ranges::all_of(layout().key, [&](auto& name) {
           return find_column(reading.page->columns(), name).has_value();
         })) {
@@ -341,7 +312,8 @@ class TableSource final : public Source {
                     .imprints = std::move(imprints),
                     .failures = std::move(scan.failures)};
     reading.key_columns = require_columns(scan.page.columns(), layout().key, layout().name);
-    reading.locator_columns = require_columns(scan.page.columns(), locator_names(), layout().name);
+    reading.locator_columns =
+        require_columns(scan.page.columns(), layout().locator(), layout().name);
     reading.page = std::make_shared<Page>(std::move(scan.page));
     return reading;
   }
