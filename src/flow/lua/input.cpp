@@ -50,11 +50,18 @@ void push_nested(lua_State* lua, int row, std::size_t column, std::string_view j
   lua_remove(lua, -2);
 }
 
+void note_times(Sandbox& sandbox) {
+  for (std::size_t column = 0; column < sandbox.page->width(); ++column) {
+    const Value cell = sandbox.page->at(sandbox.record, column);
+    if (is_time(cell.type)) sandbox.times.push_back(cell);
+  }
+}
+
 void push_cell(lua_State* lua, int row, std::size_t column) {
   Sandbox& sandbox = Sandbox::of(lua);
   const Value cell = sandbox.page->at(sandbox.record, column);
   if (cell.type == Type::json) return push_nested(lua, row, column, cell.text);
-  sandbox.read_a_time |= is_time(cell.type);
+  if (is_time(cell.type) && sandbox.times.empty()) note_times(sandbox);
   push_scalar(lua, cell);
 }
 
@@ -167,7 +174,7 @@ void register_input(lua_State* lua) {
 }
 
 void push_row(lua_State* lua) {
-  Sandbox::of(lua).read_a_time = false;
+  Sandbox::of(lua).times.clear();
   if (lua_rawgetp(lua, LUA_REGISTRYINDEX, &latest_row) == LUA_TTABLE &&
       is_untouched_row(lua, lua_gettop(lua))) {
     return;

@@ -31,9 +31,8 @@ void with_scalar(lua_State* lua, int index, const auto& use) {
 
 /// A string that is one of the record's dates or times takes its type back.
 Type type_of_text(const Sandbox& sandbox, std::string_view text) {
-  for (std::size_t column = 0; sandbox.read_a_time && column < sandbox.page->width(); ++column) {
-    const Value cell = sandbox.page->at(sandbox.record, column);
-    if (is_time(cell.type) && cell.text == text) return cell.type;
+  for (const Value& time : sandbox.times) {
+    if (time.text == text) return time.type;
   }
   return Type::text;
 }

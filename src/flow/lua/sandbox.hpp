@@ -47,8 +47,8 @@ class Sandbox {
   /// The record that `row` stands for.
   const Page* page = nullptr;
   std::size_t record = 0;
-  /// Whether the run has read a date or a time from it.
-  bool read_a_time = false;
+  /// All its dates and times, once the run has read one of them.
+  std::vector<Value> times;
 
  private:
   static constexpr int steps_between_looks = 100;
