@@ -61,7 +61,8 @@ std::string url_value(const Arguments& arguments) {
   std::string url = arguments.url;
   if (url.starts_with("jdbc:sqlite:")) url = db::jdbc::sqlite_url(url.substr(12));
   if (url.starts_with("sqlite:") && config.has_parent_path()) {
-    url = "sqlite:" + std::filesystem::absolute(url.substr(7)).string();
+    const std::string path = url.substr(url.starts_with("sqlite://") ? 9 : 7);
+    url = "sqlite:" + std::filesystem::absolute(path).string();
   }
   if (!holds_password(url)) return config::yaml_scalar(url);
   const std::filesystem::path secret = std::filesystem::path(config).replace_extension(".url");

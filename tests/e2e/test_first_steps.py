@@ -77,6 +77,15 @@ def test_init_writes_a_configuration_that_works(rowcall, db):
     assert rowcall("poll").lines() == [{"id": 3, "item": "tea"}]
 
 
+@pytest.mark.parametrize("prefix", ["sqlite:", "sqlite://", "jdbc:sqlite:"])
+def test_init_into_another_folder_still_finds_a_relative_database(rowcall, sqlite, prefix):
+    shop.create(sqlite, 2)
+    (rowcall.folder / "conf").mkdir()
+    (rowcall.folder / "here.db").symlink_to(sqlite.path)
+    rowcall("init", prefix + "here.db", "-c", "conf/rowcall.yaml")
+    assert "starts after id 2" in rowcall("check", "-c", "conf/rowcall.yaml").stdout
+
+
 def test_init_keeps_a_password_in_a_private_file(rowcall, pg):
     shop.create(pg)
     said = rowcall("init", pg.reader_url)
