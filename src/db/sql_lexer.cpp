@@ -19,6 +19,8 @@ bool starts_word(char byte) {
 
 bool continues_word(char byte) { return starts_word(byte) || is_sql_digit(byte) || byte == '$'; }
 
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
 class Lexer {
  public:
   Lexer(std::string_view sql, Syntax syntax) : sql_(sql), syntax_(syntax) {}
@@ -112,10 +114,12 @@ class Lexer {
   bool skip_q_quoted() {
     const std::size_t national = peek() == 'n' || peek() == 'N' ? 1 : 0;
     if (!equal_ignoring_case(sql_.substr(at_ + national, 2), "q'")) return false;
-    const char opener = peek(national + 2);
-    const std::size_t pair = std::string_view("[({<").find(opener);
-    const std::string closer{pair == std::string_view::npos ? opener : "])}>"[pair], '\''};
-    const std::size_t end = sql_.find(closer, at_ + national + 3);
+    const std::size_t start = national + 2;
+    const std::size_t pair = std::string_view("[({<").find(peek(start));
+    std::string closer(1, pair == std::string_view::npos ? peek(start) : "])}>"[pair]);
+    while (continues_character(peek(start + closer.size()))) closer += peek(start + closer.size());
+    closer += '\'';
+    const std::size_t end = sql_.find(closer, at_ + start + closer.size() - 1);
     if (end == std::string_view::npos) unclosed("string");
     at_ = end + closer.size();
     return true;

@@ -142,3 +142,25 @@ def test_a_session_that_mysql_made_read_only_is_replaced(rowcall, pg, maria, sit
           END IF""")
     configure(rowcall, pg.url, site.url, {"table": "copy"}, changes(pg, ROWS))
     recovers(rowcall, maria, "DELETE FROM demoted")
+
+
+@into("mariadb", "odbc-mariadb")
+def test_a_signal_blames_its_row_whatever_its_number(rowcall, pg, maria, site):
+    maria.execute(f"""
+        CREATE TABLE copy ({KEY}, v text);
+        CREATE TRIGGER refuse BEFORE INSERT ON copy FOR EACH ROW
+          IF NEW.id = 1 THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = 5500; END IF""")
+    configure(rowcall, pg.url, site.url, {"table": "copy"}, changes(pg, ROWS))
+    assert "1 accepted, 1 parked" in rowcall("poll", expect=1).stderr
+    assert copied(maria) == [2]
+
+
+@into("odbc-mariadb")
+def test_an_error_raised_at_login_is_not_taken_for_a_rows(rowcall, pg, maria, site):
+    maria.execute(f"CREATE TABLE copy ({KEY}, v text)")
+    url = site.url + ";INITSTMT={SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'Closed today'}"
+    configure(rowcall, pg.url, url, {"table": "copy"}, changes(pg, ROWS))
+    said = rowcall("poll", expect=1).stderr
+    assert "Closed today" in said
+    assert "these rows" not in said
+    assert parked(rowcall) == []

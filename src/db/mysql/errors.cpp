@@ -51,16 +51,19 @@ constexpr std::array misleading_numbers{
     167U,                               // AUTO_INCREMENT has run out.
 };
 
+bool is_about_data(std::string_view sqlstate) {
+  const std::string_view family = sqlstate.substr(0, 2);
+  return family == "21" || family == "22" || family == "23" || family == "45";
+}
+
 }  // namespace
 
 Error sorted_error(unsigned number, std::string_view sqlstate, const std::string& message) {
   const auto among = [&](const auto& numbers) { return std::ranges::count(numbers, number) > 0; };
   if (among(conflict_numbers)) return {ErrorKind::transient, message, std::string(conflict_code)};
-  const std::string_view family = sqlstate.substr(0, 2);
-  const bool is_about_data = family == "21" || family == "22" || family == "23" || family == "45";
   ErrorKind kind = ErrorKind::bad_setup;
   if (among(passing_numbers) || among(goodbye_numbers)) kind = ErrorKind::transient;
-  if (among(unfit_numbers) || (is_about_data && !among(misleading_numbers)))
+  if (among(unfit_numbers) || (is_about_data(sqlstate) && !among(misleading_numbers)))
     kind = ErrorKind::bad_data;
   return {kind, message, std::to_string(number)};
 }
@@ -76,7 +79,8 @@ void refuse_cut_value(std::string_view number, std::string_view warning, std::st
 
 bool says_read_only(unsigned number) { return number == 1290 || number == 1836; }
 
-bool ends_connection(unsigned number) {
+bool ends_connection(unsigned number, std::string_view sqlstate) {
+  if (is_about_data(sqlstate)) return false;  // A SIGNAL may choose any number.
   constexpr unsigned packet_too_large = 1153;
   const bool is_the_clients = number / 1000 == 2 || number / 1000 == 5;
   return is_the_clients || number == packet_too_large ||

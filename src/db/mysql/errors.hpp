@@ -15,8 +15,8 @@ inline constexpr std::string_view write_while_read_only = "1792";
 /// Sorts an error of the server or of its client library.
 Error sorted_error(unsigned number, std::string_view sqlstate, const std::string& message);
 
-/// Whether the connection is of no more use after an error with this number.
-bool ends_connection(unsigned number);
+/// Whether the connection is of no more use after an error with these codes.
+bool ends_connection(unsigned number, std::string_view sqlstate);
 
 /// Throws `bad_setup` if this row of SHOW WARNINGS tells of a value that the server cut short.
 void refuse_cut_value(std::string_view number, std::string_view warning, std::string_view who);

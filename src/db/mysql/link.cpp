@@ -127,9 +127,9 @@ void Link::fail(const Wait& wait, MYSQL_STMT* statement) {
   const bool is_own = statement == nullptr || mysql_errno(handle()) != 0;
   unsigned number = is_own ? mysql_errno(handle()) : mysql_stmt_errno(statement);
   const std::string said = sentence(is_own ? mysql_error(handle()) : mysql_stmt_error(statement));
-  if (!ends_connection(number)) {
+  const char* sqlstate = is_own ? mysql_sqlstate(handle()) : mysql_stmt_sqlstate(statement);
+  if (!ends_connection(number, sqlstate)) {
     refused_a_write_ = refused_a_write_ || says_read_only(number);
-    const char* sqlstate = is_own ? mysql_sqlstate(handle()) : mysql_stmt_sqlstate(statement);
     throw answered(who, sorted_error(number, sqlstate, said), sqlstate);
   }
   close();

@@ -100,6 +100,8 @@ Driver odbc_driver() {
   // set now because no other thread runs yet.
   setenv("NLS_LANG", "AMERICAN_AMERICA.AL32UTF8", 0);
   setenv("DB2CODEPAGE", "1208", 0);
+  // Oracle's driver gives zoned timestamps in this zone, which is the machine's unless it is set.
+  setenv("ORA_SDTZ", "UTC", 1);
   return {{std::string(odbc_prefix)},
           [](const Settings& settings, const std::filesystem::path& folder) {
             const Settings& url = settings["url"];

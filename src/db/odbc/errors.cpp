@@ -145,6 +145,8 @@ Error Link::failure(SQLSMALLINT type, SQLHANDLE failed) {
   SQLGetConnectAttr(handle(), SQL_ATTR_CONNECTION_DEAD, &dead, 0, nullptr);
   if (dead != SQL_CD_TRUE && !cause.state.starts_with("08")) return error;
   broken_ = true;
+  // A server that still answers gives this for a database that the login may not use.
+  if (dead != SQL_CD_TRUE && cause.state == "08004") return error;
   return {ErrorKind::transient, error.what(), error.code()};
 }
 

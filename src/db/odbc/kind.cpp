@@ -166,6 +166,8 @@ std::string connection_text(ConnectionString keys, Family family) {
       return keys.text(Escaping::none);
     case Family::oracle:
       impose(keys, {{"FEN", "F"}, {"RST", "T"}, {"NUM", "US"}});
+      // A DSN may have it bind numbers as floats and timestamps as dates, or renumber errors.
+      impose(keys, {{"BNF", "F"}, {"BTD", "F"}, {"STE", "F"}});
       return keys.text(Escaping::none);
     case Family::sqlserver:
       if (is_freetds(driver_named_by(keys))) {

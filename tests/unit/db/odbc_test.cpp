@@ -121,6 +121,12 @@ TEST(OdbcKinds, IbmIsDriverCannotBeLeftReadingUncommittedRows) {
   EXPECT_EQ(ConnectionString::parse(connection_text(keys, Family::db2_i)).get("CMT"), "1");
 }
 
+TEST(OdbcKinds, OraclesDriverCannotBeLeftRoundingValues) {
+  const auto given = ConnectionString::parse("Driver=Oracle 19 ODBC driver;BNF=T;btd=T");
+  const auto keys = ConnectionString::parse(connection_text(given, family_of(given)));
+  EXPECT_EQ(keys.get("BNF") + keys.get("BTD"), "FF");
+}
+
 TEST(OdbcMarkers, NumberedPlaceholdersKeepTheirValues) {
   const Page values = parameter_row({Datum::of(1), Datum::of(2)});
   const Plan plan = with_markers("SELECT $2, '$1', $1::int, $$?$$, $2 -- $3", '$', values, "It");
