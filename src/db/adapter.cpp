@@ -6,9 +6,9 @@
 #include <array>
 
 #include "core/confidential.hpp"
-#include "core/json_text.hpp"
 #include "core/json_view.hpp"
 #include "core/text.hpp"
+#include "db/json_list.hpp"
 
 namespace rowcall::db {
 namespace {
@@ -96,19 +96,18 @@ std::vector<std::string> texts_of(Value json_array) {
 }
 
 Datum json_array_of(std::span<const std::string> texts) {
+  const auto as_value = [](const std::string& text) { return Value{Type::text, text}; };
   Bytes json;
-  json.append('[');
-  for (const std::string& text : texts) {
-    if (json.size() > 1) json.append(',');
-    if (!write_json_string(json, text)) throw Error(ErrorKind::bad_setup, "A name is not UTF-8.");
-  }
-  json.append(']');
+  if (!write_json_list(json, texts | std::views::transform(as_value)))
+    throw Error(ErrorKind::bad_setup, "A name is not UTF-8.");
   return Datum::of({Type::json, json.view()});
 }
 
-std::string double_quoted(std::string_view name) {
-  return fmt::format("\"{}\"", fmt::join(split(name, "\""), "\"\""));
+std::string doubled(std::string_view text, char byte) {
+  return fmt::format("{}", fmt::join(split(text, {&byte, 1}), std::string(2, byte)));
 }
+
+std::string double_quoted(std::string_view name) { return '"' + doubled(name, '"') + '"'; }
 
 std::string subquery(std::string_view select) { return fmt::format("({}\n)", select); }
 

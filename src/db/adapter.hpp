@@ -38,6 +38,9 @@ std::vector<std::string> texts_of(const Page& page, std::size_t column);
 std::vector<std::string> texts_of(Value json_array);
 Datum json_array_of(std::span<const std::string> texts);
 
+/// `text` with each `byte` twice, as SQL escapes a quote.
+std::string doubled(std::string_view text, char byte);
+
 /// A name in double quotes, as standard SQL writes it.
 std::string double_quoted(std::string_view name);
 

@@ -53,6 +53,11 @@ Tokens::iterator find_clause(Tokens tokens, ClauseTest starts) {
                             });
 }
 
+Tokens::iterator find_outermost(Tokens tokens, std::initializer_list<std::string_view> words) {
+  return std::ranges::find_if(
+      tokens, [&](const Token& token) { return token.depth == 0 && token.is_any(words); });
+}
+
 std::size_t end_of_name(Tokens tokens, std::size_t first) {
   if (!token_at(tokens, first).is_name()) return first;
   std::size_t end = first + 1;

@@ -28,6 +28,8 @@ bool starts_locking(const Token& token, const Token& next);
 bool starts_tail(const Token& token, const Token& next);
 /// The first outermost clause that `starts` accepts.
 Tokens::iterator find_clause(Tokens tokens, ClauseTest starts);
+/// The first of `words` that stands outside all brackets.
+Tokens::iterator find_outermost(Tokens tokens, std::initializer_list<std::string_view> words);
 
 /// The end of the dotted name that starts at `first`; `first` itself if there is none.
 std::size_t end_of_name(Tokens tokens, std::size_t first);

@@ -21,10 +21,7 @@ std::string inserted_after(std::string_view sql, const Token& token, std::string
 }
 
 std::size_t outermost(Tokens tokens, std::initializer_list<std::string_view> keywords) {
-  const auto matches = [&](const Token& token) {
-    return token.depth == 0 && token.is_any(keywords);
-  };
-  return std::ranges::find_if(tokens, matches) - tokens.begin();
+  return find_outermost(tokens, keywords) - tokens.begin();
 }
 
 bool combines_selects(Tokens tokens) {

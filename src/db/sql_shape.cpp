@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -149,17 +150,27 @@ std::vector<std::string> tables_named(std::string_view select, Syntax syntax) {
   const std::vector<Token> all = lex(select, syntax);
   const Tokens tokens = all;
   std::vector<std::string> names;
-  // The depths at which a FROM clause is open.
-  std::vector<int> lists;
+  // For each open bracket, whether a FROM clause is under way in it.
+  std::vector<bool> in_from{false};
+  bool table_is_next = false;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
-    const bool closes = token.is_any({"where", "group", "having", "order", "select", "for"});
-    while (!lists.empty() && lists.back() + (closes ? 1 : 0) > token.depth) lists.pop_back();
-    if (token.is("from")) lists.push_back(token.depth);
-    if (lists.empty() || lists.back() != token.depth || !token.is_any({"from", "join", ","}))
-      continue;
-    std::string name = dotted_name_at(tokens, i + 1);
-    if (!name.empty()) names.push_back(std::move(name));
+    const bool may_be_table = std::exchange(table_is_next, false);
+    if (token.is("(")) {
+      in_from.push_back(may_be_table);
+      table_is_next = may_be_table;
+    } else if (token.is(")") && in_from.size() > 1) {
+      in_from.pop_back();
+    } else if (token.is_any({"from", "join", "straight_join"})) {
+      in_from.back() = table_is_next = true;
+    } else if (token.is(",") || (may_be_table && token.is("only") && syntax != Syntax::mysql)) {
+      table_is_next = in_from.back();
+    } else if (may_be_table && token.is_name() && !token.is_any({"select", "with"})) {
+      names.push_back(text_of(tokens.subspan(i, end_of_name(tokens, i) - i)));
+    } else if (may_be_table || token.is_any({"select", "where", "having", "window"}) ||
+               (token.is("by") && !token_at(tokens, i - 2).is("for"))) {
+      in_from.back() = false;
+    }
   }
   return names;
 }

@@ -49,7 +49,7 @@ struct SqlShape {
 
 /// `select` less its closing semicolon and its outermost ORDER BY, limit and locking clause.
 std::string without_limit(std::string_view select, Syntax syntax = Syntax::common);
-/// What follows each FROM and JOIN, as typed. Not all of it need be tables.
+/// The names that stand where a table may, as typed. Not all of it need be tables.
 std::vector<std::string> tables_named(std::string_view select, Syntax syntax);
 
 /// `select` less its outermost locking clause, such as FOR UPDATE SKIP LOCKED.

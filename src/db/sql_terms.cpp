@@ -8,11 +8,6 @@
 namespace rowcall::db {
 namespace {
 
-Tokens::iterator find_outermost(Tokens tokens, std::initializer_list<std::string_view> words) {
-  return std::ranges::find_if(
-      tokens, [&](const Token& token) { return token.depth == 0 && token.is_any(words); });
-}
-
 std::vector<Tokens> split_outermost(Tokens tokens, std::string_view separator) {
   std::vector<Tokens> parts;
   for (auto end = find_outermost(tokens, {separator}); end != tokens.end();

@@ -8,7 +8,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "db/grammar.hpp"
-#include "db/sql_lexer.hpp"
+#include "db/sql_clauses.hpp"
 
 namespace rowcall::db {
 namespace {
@@ -37,10 +37,7 @@ class ColumnFinder {
   }
 
  private:
-  const Token& at(Index index) const {
-    static const Token nothing;
-    return index >= 0 && index < std::ssize(tokens_) ? tokens_[index] : nothing;
-  }
+  const Token& at(Index index) const { return token_at(tokens_, static_cast<std::size_t>(index)); }
   static bool compares(const Token& token) {
     return token.is_any({"=", "==", "<>", "!=", "<", "<=", ">", ">=", "like", "ilike", "is"});
   }

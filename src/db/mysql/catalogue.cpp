@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view table_facts = "table_schema, table_name, table_type";
 
 /// The name as SQL reads it, and failing that as it stands, in any letter case.
-Page tables_named(Connection& connection, std::string_view typed, const Deadline& deadline) {
+Page tables_called(Connection& connection, std::string_view typed, const Deadline& deadline) {
   const TableName name = TableName::of(typed);
   Page exact = name.look_up(connection, table_facts, "tables", "", deadline);
   if (!exact.empty()) return exact;
@@ -54,7 +54,7 @@ void add_keys(Table& table, const Page& indexes) {
 
 Table MysqlDialect::table(Connection& connection, std::string_view name,
                           const Deadline& deadline) const {
-  const Page found = tables_named(connection, name, deadline);
+  const Page found = tables_called(connection, name, deadline);
   if (found.empty()) no_such_table(name);
   if (found.size() > 1) {
     throw Error(ErrorKind::bad_setup,

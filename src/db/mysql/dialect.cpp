@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "db/adapter.hpp"
 #include "db/grammar.hpp"
 #include "db/idioms.hpp"
 #include "db/mysql/errors.hpp"
@@ -87,7 +88,7 @@ const Grammar& MysqlDialect::grammar() const {
 }
 
 std::string MysqlDialect::quote(std::string_view name) const {
-  return fmt::format("`{}`", fmt::join(split(name, "`"), "``"));
+  return fmt::format("`{}`", doubled(name, '`'));
 }
 
 /// Neither depends on the session's zone.

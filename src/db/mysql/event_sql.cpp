@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "db/adapter.hpp"
 #include "db/mysql/dialect.hpp"
 #include "db/mysql/names.hpp"
 
@@ -16,8 +17,7 @@ class MysqlEventSql final : public EventSql {
   /// What a backslash means depends on `sql_mode`, and the rest on the client's character set.
   std::string literal(std::string_view text) const override {
     const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '\\'; };
-    if (std::ranges::all_of(text, is_plain))
-      return fmt::format("'{}'", fmt::join(split(text, "'"), "''"));
+    if (std::ranges::all_of(text, is_plain)) return fmt::format("'{}'", doubled(text, '\''));
     std::string hex;
     for (const char byte : text) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
     return fmt::format("_utf8mb4 X'{}'", hex);

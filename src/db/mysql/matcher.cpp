@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/json_text.hpp"
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 #include "db/adapter.hpp"
+#include "db/json_list.hpp"
 #include "db/mysql/dialect.hpp"
 #include "db/mysql/names.hpp"
 
@@ -38,30 +38,34 @@ std::pair<std::string, std::string> carrier_of(const Column& key, const std::str
   }
 }
 
+/// A part of a key, as its carrier takes it.
+Value as_carried(Value value) {
+  if (value.type == Type::boolean) return {Type::text, value.text == "true" ? "1" : "0"};
+  // MySQL would read a long number as a double, and an unsigned one as negative.
+  if (value.type == Type::json || value.type == Type::integer || value.type == Type::decimal)
+    value.type = Type::text;
+  if (value.type == Type::zoned_timestamp) value.text.remove_suffix(1);
+  return value;
+}
+
 /// For each key that has no NULL, an array of its number and its values.
 Datum numbered_keys(const Page& keys) {
-  Bytes json;
-  json.append('[');
+  Page lists{Columns(1)};
+  std::vector<Value> key;
+  Bytes list;
   for (std::size_t row = 0; row < keys.size(); ++row) {
-    const std::size_t start = json.size();
-    fmt::memory_buffer number;
-    fmt::format_to(std::back_inserter(number), "{}[{}", start > 1 ? "," : "", row + 1);
-    json.append({number.data(), number.size()});
-    bool can_match = true;
-    for (std::size_t column = 0; can_match && column < keys.width(); ++column) {
-      Value value = keys.at(row, column);
-      if (value.type == Type::boolean) value = {Type::integer, value.text == "true" ? "1" : "0"};
-      // MySQL would read a long number as a double, and an unsigned one as negative.
-      if (value.type == Type::json || value.type == Type::integer || value.type == Type::decimal)
-        value.type = Type::text;
-      if (value.type == Type::zoned_timestamp) value.text.remove_suffix(1);
-      json.append(',');
-      can_match = !value.is_null() && write_json(json, value);
-    }
-    can_match ? json.append(']') : json.truncate(start);
+    const fmt::format_int number(row + 1);
+    key.assign(1, Value{Type::integer, {number.data(), number.size()}});
+    for (std::size_t column = 0; column < keys.width(); ++column)
+      key.push_back(as_carried(keys.at(row, column)));
+    list.truncate(0);
+    if (std::ranges::none_of(key, &Value::is_null) && write_json_list(list, key))
+      lists.add({Type::json, list.view()});
   }
-  json.append(']');
-  return Datum::of_text(json.view());
+  Datum all = json_list(std::views::iota(std::size_t{0}, lists.size()) |
+                        std::views::transform([&](std::size_t row) { return lists.at(row, 0); }));
+  all.type = Type::text;
+  return all;
 }
 
 /// `text` as a number with no exponent, at the scale of `column` if it fits that.

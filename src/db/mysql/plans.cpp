@@ -3,38 +3,16 @@
 #include "core/value.hpp"
 #include "db/mysql/dialect.hpp"
 #include "db/mysql/names.hpp"
-#include "db/sql_clauses.hpp"
+#include "db/sql_shape.hpp"
 
 namespace rowcall::db::mysql {
 namespace {
 
-/// The names that stand where a table may. EXPLAIN would give only their aliases, and needs rights
-/// on all that lies beneath a view.
+/// EXPLAIN would give only their aliases, and needs rights on all that lies beneath a view.
 std::vector<TableName> names_in_from_clauses(const std::string& select) {
-  const std::vector<Token> tokens = lex(select, Syntax::mysql);
   std::vector<TableName> names;
-  // For each open bracket, whether a FROM clause is under way in it.
-  std::vector<bool> in_from{false};
-  bool table_is_next = false;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    const Token& token = tokens[i];
-    const bool may_be_table = std::exchange(table_is_next, false);
-    if (token.is("(")) {
-      in_from.push_back(may_be_table);
-      table_is_next = may_be_table;
-    } else if (token.is(")") && in_from.size() > 1) {
-      in_from.pop_back();
-    } else if (token.is_any({"from", "join", "straight_join"})) {
-      in_from.back() = table_is_next = true;
-    } else if (token.is(",")) {
-      table_is_next = in_from.back();
-    } else if (token.is_any({"select", "with", "where", "having", "window"}) ||
-               (token.is("by") && !token_at(tokens, i - 2).is("for"))) {
-      in_from.back() = false;
-    } else if (may_be_table && token.is_name()) {
-      names.push_back(TableName::of(text_between(token, tokens[end_of_name(tokens, i) - 1])));
-    }
-  }
+  for (const std::string& typed : tables_named(select, Syntax::mysql))
+    names.push_back(TableName::of(typed));
   return names;
 }
 

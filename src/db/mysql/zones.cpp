@@ -7,7 +7,6 @@
 #include "db/sql_lexer.hpp"
 
 namespace rowcall::db::mysql {
-namespace {
 
 bool takes_zoned(const Page& parameters) {
   for (std::size_t row = 0; row < parameters.size(); ++row) {
@@ -17,8 +16,6 @@ bool takes_zoned(const Page& parameters) {
   }
   return false;
 }
-
-}  // namespace
 
 void refuse_local_clock(const std::string& sql, std::string_view who, std::string_view utc_option) {
   const std::vector<Token> tokens = lex(sql, Syntax::mysql);

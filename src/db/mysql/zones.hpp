@@ -11,6 +11,9 @@
 
 namespace rowcall::db::mysql {
 
+/// Whether one of the values is a zoned timestamp.
+bool takes_zoned(const Page& parameters);
+
 /// Throws `bad_setup` if `sql`, which is to run in UTC, reads the local clock. `utc_option` is what
 /// a URL needs for everything to run in UTC.
 void refuse_local_clock(const std::string& sql, std::string_view who, std::string_view utc_option);

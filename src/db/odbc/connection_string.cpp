@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "db/adapter.hpp"
 
 namespace rowcall::db::odbc {
 namespace {
@@ -36,8 +37,7 @@ std::string escaped(const Entry& entry, Escaping escaping) {
     return value;
   }
   if (!delicate && !entry.braced && value.find_first_of("{}") == std::string::npos) return value;
-  if (escaping != Escaping::plain_braces)
-    return fmt::format("{{{}}}", fmt::join(split(value, "}"), "}}"));
+  if (escaping != Escaping::plain_braces) return fmt::format("{{{}}}", doubled(value, '}'));
   if (value.find('}') == std::string::npos) return fmt::format("{{{}}}", value);
   // Versions of these drivers differ on whether `}}` is one brace or two.
   if (delicate) throw refuse("both a closing brace and a semicolon, leading brace or outer blank");

@@ -15,15 +15,6 @@ bool has_zoned_column(const Layout& layout) {
   return std::ranges::count(*layout.columns, Type::zoned_timestamp, &Column::type) > 0;
 }
 
-bool has_zoned_value(const Page& page) {
-  for (std::size_t row = 0; row < page.size(); ++row) {
-    for (std::size_t column = 0; column < page.width(); ++column) {
-      if (page.at(row, column).type == Type::zoned_timestamp) return true;
-    }
-  }
-  return false;
-}
-
 /// The server itself keeps statements outside a transaction from writing. As with the native
 /// driver, the session is in UTC only for statements that give or take a TIMESTAMP.
 class MysqlSession final : public Session {
@@ -75,7 +66,7 @@ class MysqlSession final : public Session {
   Plan plan(const std::string& sql, const Page& parameters, bool wants_rows) override {
     Plan planned = Session::plan(sql, parameters, wants_rows);
     if (server_in_utc_) return planned;
-    bool utc = has_zoned_value(parameters);
+    bool utc = mysql::takes_zoned(parameters);
     if (!utc && wants_rows) {
       Query query(link());
       query.prepare(sql);

@@ -8,6 +8,7 @@
 #include "db/adapter.hpp"
 #include "db/odbc/postgres_types.hpp"
 #include "db/odbc/result.hpp"
+#include "db/odbc/session.hpp"
 #include "db/postgres/rules.hpp"
 #include "db/sql_lexer.hpp"
 #include "db/sql_shape.hpp"

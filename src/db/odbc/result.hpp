@@ -2,9 +2,10 @@
 
 #include <optional>
 
+#include "db/connection.hpp"
 #include "db/odbc/arguments.hpp"
+#include "db/odbc/plan.hpp"
 #include "db/odbc/reader.hpp"
-#include "db/odbc/session.hpp"
 
 namespace rowcall::db::odbc {
 

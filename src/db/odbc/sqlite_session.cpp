@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "db/adapter.hpp"
 #include "db/odbc/result.hpp"
+#include "db/odbc/session.hpp"
 #include "db/sql_lexer.hpp"
 #include "db/sql_shape.hpp"
 #include "db/sqlite/values.hpp"

@@ -19,7 +19,7 @@ bool is_local(const std::string& zone) {
 class SqliteEventSql final : public EventSql {
  public:
   std::string literal(std::string_view text) const override {
-    return fmt::format("'{}'", fmt::join(split(text, "'"), "''"));
+    return fmt::format("'{}'", doubled(text, '\''));
   }
 
   std::string among(const std::string& column) const override {

@@ -34,6 +34,22 @@ TEST(Vendors, BlameARowOnlyForWhatOneRowCanCause) {
        {std::tuple("sqlserver", 544, "", bad_setup),
         {"sqlserver", 273, "", bad_setup},
         {"sqlserver", 206, "", bad_setup},
+        {"sqlserver", 257, "", bad_setup},
+        {"sqlserver", 272, "", bad_setup},
+        {"sqlserver", 524, "", bad_setup},
+        {"sqlserver", 916, "", bad_setup},
+        {"sqlserver", 8101, "", bad_setup},
+        {"sqlserver", 511, "", bad_data},
+        {"sqlserver", 1946, "", bad_data},
+        {"sqlserver", 42'108, "", transient},
+        {"oracle", 1839, "", bad_data},
+        {"oracle", 12'570, "", transient},
+        {"db2", -327, "", bad_setup},
+        {"db2", -30'061, "", bad_setup},
+        {"db2-i", -545, "", bad_data},
+        {"db2-i", -332, "", bad_setup},
+        {"db2", -723, R"(includes SQLCODE "-803", SQLSTATE "23505")", bad_data},
+        {"db2", -723, R"(includes SQLCODE "-359", SQLSTATE "23522")", bad_setup},
         {"sqlserver", 8115, "overflow error converting IDENTITY to data type int", bad_setup},
         {"sqlserver", 8115, "overflow error converting expression to data type int", bad_data},
         {"sqlserver", 50'000, "", bad_data},
@@ -41,7 +57,7 @@ TEST(Vendors, BlameARowOnlyForWhatOneRowCanCause) {
         {"oracle", 20'001, "", bad_data},
         {"db2-zos", -359, "", bad_setup}}) {
     const auto known = vendor_named(vendor)->error_numbered(number, message);
-    EXPECT_EQ(known.value_or(NativeError()).kind, kind) << vendor << number;
+    EXPECT_EQ(known.value_or(NativeError{.kind = cancelled}).kind, kind) << vendor << number;
   }
   EXPECT_FALSE(vendor_named("oracle")->error_numbered(21'000, ""));
   EXPECT_FALSE(vendor_named("db2")->error_numbered(0, ""));
@@ -59,6 +75,7 @@ TEST(Vendors, FindNoParameterInTheirOwnStringsAndComments) {
                            "\nWHERE id = ?"),
         {"mysql", "UPDATE t SET a = a--1 /* /* */ WHERE id = ?"},
         {"oracle", "BEGIN n := q'[it's :x]' || nq'!?'!'; UPDATE t SET a = n WHERE id = ?; END;"},
+        {"oracle", "UPDATE t SET a = q'§it's :x§' WHERE id = ?"},
         {"sqlserver", "UPDATE t SET [1 :x?]] '] = @y, b = N':z', c = '\\' WHERE[id] = ?"},
         {"db2", "UPDATE t SET a$ = 1, b# = '$$' WHERE id = ?"}}) {
     const UserSql parsed(sql, dialect_of(vendor));
@@ -180,6 +197,15 @@ TEST(Vendors, NameTheTablesOfASelect) {
                          "ORDER BY a, b",
                          Syntax::transact),
             (Texts{"s.[t 1]", "u", "v", "w"}));
+  EXPECT_EQ(tables_named("SELECT 1 FROM (t WITH (READPAST) JOIN u ON 1 = 1), v WITH (A, B), w",
+                         Syntax::transact),
+            (Texts{"t", "u", "v", "w"}));
+  EXPECT_EQ(
+      tables_named("SELECT 1 FROM ONLY (t), (WITH c AS (SELECT 1), d AS (SELECT 2) SELECT 3) x",
+                   Syntax::oracle),
+      Texts{"t"});
+  EXPECT_EQ(tables_named("SELECT 1 FROM t USE INDEX FOR ORDER BY (a, b), only", Syntax::mysql),
+            (Texts{"t", "only"}));
 }
 
 }  // namespace
