@@ -65,13 +65,13 @@ odbc::ConnectionString db2_keys(std::string_view rest) {
 odbc::ConnectionString as400_keys(std::string_view rest) {
   take_prefix(rest, "//");
   const Address address = Address::parse(take_before(rest, "/;"));
-  if (!address.port.empty())
-    refuse("The URL's port cannot be carried over: IBM i's ODBC driver finds the port by itself.");
   const std::string_view schema = take_prefix(rest, "/") ? take_before(rest, ";") : "";
   odbc::ConnectionString keys;
   keys.set("System", address.host);
 
   Properties properties(rest, Properties::Style::list);
+  if (!address.port.empty() || properties.take("portNumber").value_or("0") != "0")
+    refuse("The URL's port cannot be carried over: IBM i's ODBC driver finds the port by itself.");
   properties.carry("user", keys, "UID");
   properties.carry("password", keys, "PWD");
   properties.carry("database name", keys, "Database");

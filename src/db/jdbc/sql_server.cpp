@@ -56,8 +56,9 @@ Properties tds_properties(std::string_view rest, Properties::Style style,
   keys.set("APP", "rowcall");
   for (const auto& [name, key] :
        {std::pair("database", "Database"), std::pair("databaseName", "Database"),
-        std::pair("user", "UID"), std::pair("userName", "UID"), std::pair("password", "PWD"),
-        std::pair("applicationName", "APP"), std::pair("appName", "APP")}) {
+        std::pair("user", "UID"), std::pair("userName", "UID"), std::pair("uid", "UID"),
+        std::pair("app", "APP"), std::pair("password", "PWD"), std::pair("applicationName", "APP"),
+        std::pair("appName", "APP")}) {
     properties.carry(name, keys, key);
   }
   return properties;
@@ -76,8 +77,10 @@ odbc::ConnectionString sqlserver_keys(std::string_view rest, TdsDriver driver) {
   if (!host.empty()) server.address = Address::parse(host);
   if (take_prefix(place, "\\")) server.instance = take_before(place, ":");
   if (take_prefix(place, ":")) server.address.port = checked_port(place);
-  if (const auto name = properties.take("serverName"))
-    server.address.host = checked(*name, "._-:%", "host");
+  for (const char* name : {"server", "serverName"}) {
+    if (const auto given = properties.take(name))
+      server.address.host = checked(*given, "._-:%", "host");
+  }
   if (server.address.host.empty()) server.address.host = "localhost";
   if (const auto name = properties.take("instanceName")) server.instance = *name;
   for (const char* name : {"port", "portNumber"}) {
