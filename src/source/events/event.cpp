@@ -1,8 +1,10 @@
 #include "source/events/event.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include "core/json_text.hpp"
+#include "core/text.hpp"
 #include "db/json_list.hpp"
 
 namespace rowcall::source {
@@ -22,6 +24,26 @@ std::string_view Event::time() const {
   // It would sort after a fraction's point.
   if (time.ends_with('Z')) time.remove_suffix(1);
   return time;
+}
+
+Hash Event::hash(Verb verb) const {
+  Hash hash{static_cast<std::uint64_t>(verb)};
+  for (const Role role : {Role::id, Role::object, Role::key, Role::time})
+    hash = hash.with(Hash::of((*this)[role].text));
+  return hash;
+}
+
+Verbs::Verbs(const Settings& events) {
+  for (std::size_t i = 0; i < spellings.size(); ++i)
+    spellings[i] = events["verbs"][lower_case(verb_names[i])].text;
+}
+
+std::optional<Verb> Verbs::of(const Event& event) const {
+  const std::string_view spelled = trim(event[Role::verb].text);
+  const auto* found = std::ranges::find_if(
+      spellings, [&](const std::string& known) { return equal_ignoring_case(known, spelled); });
+  if (found == spellings.end()) return std::nullopt;
+  return static_cast<Verb>(found - spellings.begin());
 }
 
 std::vector<Event> events_of(const Page& page) {

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/page.hpp"
+#include "core/settings.hpp"
 
 namespace rowcall::source {
 
@@ -52,6 +54,18 @@ struct Event {
   bool is_retried_delete() const { return (*this)[Role::comment].text.starts_with('2'); }
   /// Its time, as a text that sorts.
   std::string_view time() const;
+  /// Stands for it, whatever becomes of its object.
+  Hash hash(Verb verb) const;
+};
+
+/// The verbs as an event table spells them.
+struct Verbs {
+  explicit Verbs(const Settings& events);
+
+  /// Empty if the event's is none of them.
+  std::optional<Verb> of(const Event& event) const;
+
+  std::array<std::string, verb_names.size()> spellings;
 };
 
 std::vector<Event> events_of(const Page& page);

@@ -37,9 +37,7 @@ Page typed_keys(const ObjectType& type, const Page& texts,
 
 }  // namespace
 
-Objects::Objects(const Settings& events, const Access& access) : events_(events) {
-  for (std::size_t i = 0; i < verbs_.size(); ++i)
-    verbs_[i] = events["verbs"][lower_case(verb_names[i])].text;
+Objects::Objects(const Settings& events, const Access& access) : events_(events), verbs_(events) {
   learn(access);
 }
 
@@ -86,22 +84,21 @@ void Objects::check_names(const Event& event, Subjects::Subject& subject, Change
   const std::string_view name = event.text(Role::object);
   const auto type = std::ranges::find_if(
       types_, [&](const ObjectType& known) { return known.relation.name == name; });
-  const std::string_view spelled = trim(event[Role::verb].text);
-  const auto* known_verb = std::ranges::find_if(
-      verbs_, [&](const std::string& known) { return equal_ignoring_case(known, spelled); });
+  const std::optional<Verb> known_verb = verbs_.of(event);
   if (type == types_.end()) {
     subject.fault = fmt::format(
         "The object name {} is unknown. If another source reads it, set 'other_objects: leave'.",
         quoted_text(name));
     subject.is_unknown = true;
-  } else if (known_verb == verbs_.end()) {
-    subject.fault = fmt::format("The verb {} is unknown: it is none of {}.", quoted_text(spelled),
-                                join(verbs_, ", "));
+  } else if (!known_verb) {
+    subject.fault =
+        fmt::format("The verb {} is unknown: it is none of {}.",
+                    quoted_text(trim(event[Role::verb].text)), join(verbs_.spellings, ", "));
   } else if (event[Role::key].is_null()) {
     subject.fault = "The key is NULL.";
   } else {
     subject.type = static_cast<std::uint32_t>(type - types_.begin());
-    change.verb = static_cast<Verb>(known_verb - verbs_.begin());
+    change.verb = *known_verb;
     change.is_from_child = change.verb == Verb::update && event.is_from_child();
   }
 }

@@ -71,7 +71,7 @@ class Objects {
                      const Access& access) const;
 
   const Settings& events_;
-  std::array<std::string, verb_names.size()> verbs_;
+  Verbs verbs_;
   std::deque<ObjectType> types_;
   std::shared_ptr<const Columns> columns_;
 };
