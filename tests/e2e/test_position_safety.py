@@ -192,9 +192,14 @@ def test_a_value_of_the_wrong_type_leaves_the_position_alone(rowcall, pg):
     source.delivers([1])
 
 
-def test_a_value_that_is_not_base64_is_named(rowcall, pg):
-    pg.execute("CREATE TABLE t (id bytea PRIMARY KEY)")
-    assert "'tea!' is no value of id" in Source(rowcall, pg).move("tea!", expect=2).stderr
+def test_a_binary_position_is_written_in_base64(rowcall, db):
+    kind, form = ("bytea", r"'\x{}'") if db.kind == "postgres" else ("blob", "x'{}'")
+    db.execute(f"CREATE TABLE t (id {kind} NOT NULL PRIMARY KEY)")
+    put(db, *map(form.format, ["01", "02", "ff"]))
+    source = Source(rowcall, db)
+    assert "'tea!' is no value of id" in source.move("tea!", expect=2).stderr
+    source.move("Ag==")
+    source.delivers(["/w=="])
 
 
 def test_a_row_below_all_that_is_watched_is_reported(rowcall, db):

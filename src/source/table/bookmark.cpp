@@ -47,6 +47,13 @@ Bookmark::Bookmark(const Context& context, Reader& reader, const state::Progress
   handed_over_ = pack() + writers_.holding();
 }
 
+Tuple Bookmark::position_in(const state::Progress& saved) {
+  if (saved.position.empty()) return {};
+  Unpacker unpacker(saved.position);
+  unpacker.number();
+  return unpacker.tuple();
+}
+
 void Bookmark::start_now(const Deadline& deadline) {
   follower_->start_now(deadline);
   sentinel_.placed(false, deadline);

@@ -18,6 +18,9 @@ class Bookmark {
   Bookmark(const Bookmark&) = delete;
   Bookmark& operator=(const Bookmark&) = delete;
 
+  /// The position alone, which needs no database. Empty at the beginning.
+  static Tuple position_in(const state::Progress& saved);
+
   bool started() const { return started_; }
   /// Starts at the newest row, or after `place`, which is the beginning if it is empty.
   void start_now(const Deadline& deadline);

@@ -40,7 +40,7 @@ Forecast forecast_move(const Context& context, const std::string& value, const D
 
   const bool has_position = saved.identity == reader.layout().identity();
   if (has_position && saved.read_up_to == value) return {};
-  const Tuple present = has_position ? Bookmark(context, reader, saved).track().position : Tuple{};
+  const Tuple present = has_position ? Bookmark::position_in(saved) : Tuple{};
   if (value == "now") return count_rows(reader, reader.where().after(present), true, deadline);
 
   const Tuple target = value == "beginning"

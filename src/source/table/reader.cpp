@@ -51,10 +51,6 @@ Tuple Reader::typed(Tuple place) const {
     const Type type = layout_.column(layout_.order[i]).type;
     const bool is_moment = may_hold_times(type) && type != Type::text && type != Type::null;
     if (is_moment && parse_time(place[i].text)) place[i].type = type;
-    if (type != Type::binary) continue;
-    auto bytes = from_base64(place[i].text);
-    if (!bytes) throw Error(ErrorKind::bad_data, "Write it in Base64, as messages have it.");
-    place[i] = {type, std::move(*bytes)};
   }
   return place;
 }

@@ -30,6 +30,13 @@ std::string without_zone_offset(std::string_view text, Type type) {
   return whole + fraction;
 }
 
+Datum binary_datum(std::string_view text, const Column& column) {
+  std::optional<std::string> bytes = from_base64(text);
+  if (bytes) return {Type::binary, std::move(*bytes)};
+  throw UsageError(fmt::format("'{}' is no value of {}. Write it in Base64, as messages have it.",
+                               text, column.name));
+}
+
 }  // namespace
 
 Setting table_setting() {
@@ -111,6 +118,10 @@ Tuple parse_place(const std::vector<std::string>& texts, const Layout& layout) {
   Tuple place;
   for (const std::string_view part : parts) {
     const Column& column = layout.column(layout.order[place.size()]);
+    if (column.type == Type::binary) {
+      place.push_back(binary_datum(part, column));
+      continue;
+    }
     const bool must_count = column.type == Type::integer || (place.empty() && layout.counts());
     const std::string_view digits = part.substr(part.starts_with('-') ? 1 : 0);
     const bool is_whole = !digits.empty() && digits.find_first_not_of("0123456789") == digits.npos;

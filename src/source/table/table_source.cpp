@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "source/hashes.hpp"
 #include "source/table/bookmark.hpp"
 #include "source/table/finding.hpp"
@@ -344,6 +345,13 @@ Kind table_kind() {
           .make = [](const Context& context) -> std::unique_ptr<Source> {
             return std::make_unique<TableSource>(context);
           }};
+}
+
+std::vector<std::string> position_texts(const state::Progress& saved) {
+  std::vector<std::string> texts;
+  for (const Datum& value : Bookmark::position_in(saved))
+    texts.push_back(value.type == Type::binary ? base64(value.text) : value.text);
+  return texts;
 }
 
 }  // namespace rowcall::source
