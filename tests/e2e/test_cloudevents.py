@@ -159,7 +159,8 @@ def test_a_column_can_be_the_data(rowcall, pg, receiver, mode, column, data):
 def test_a_row_with_no_valid_attributes_is_parked(rowcall, table, receiver):
     table.execute("""
         INSERT INTO t VALUES (3, NULL, NULL, NULL), (4, 'paid', E'a\\r\\nX-More: 1', NULL),
-                             (5, 'paid', NULL, 'infinity'), (6, 'paid', NULL, NULL)""")
+                             (5, 'paid', NULL, 'infinity'), (6, 'paid', NULL, NULL),
+                             (7, 'paid', chr(65535), NULL)""")
     configure(rowcall, table.url, http(receiver), events("binary", **ATTRIBUTES))
     rowcall("poll", expect=1)
     assert [request.json()["id"] for request in receiver.requests] == [1, 2, 6]
@@ -167,6 +168,7 @@ def test_a_row_with_no_valid_attributes_is_parked(rowcall, table, receiver):
     assert "type" in reasons["id 3"]
     assert "control character" in reasons["id 4"]
     assert "years 0 to 9999" in reasons["id 5"]
+    assert "noncharacter" in reasons["id 7"]
 
 
 def test_a_time_with_no_zone_is_not_guessed_at(rowcall, pg, receiver):

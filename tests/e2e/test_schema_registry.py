@@ -159,6 +159,17 @@ def test_a_wrong_url_is_no_new_subject(rowcall, pg, receiver, registry):
     assert "Check the URL" in said(rowcall, "check", 1)
 
 
+def test_a_new_subject_is_known_though_any_schema_would_fit_it(rowcall, pg, receiver):
+    """Confluent's registry answers so, and this one does not."""
+    receiver.respond = lambda request: (
+        Reply(body='{"is_compatible": true}')
+        if request.path.startswith("/compatibility/")
+        else Reply(404, body='{"error_code": 40401}')
+    )
+    configure(rowcall, pg.url, http(receiver), avro(receiver.url))
+    assert "will be created" in rowcall("check").stdout
+
+
 def test_a_login_over_tls(rowcall, pg, receiver, tls_receiver):
     """This registry has neither, so a scripted server stands in for it."""
 

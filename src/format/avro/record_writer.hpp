@@ -13,8 +13,6 @@ class RecordWriter {
  public:
   explicit RecordWriter(std::vector<Slot> slots) : slots_(std::move(slots)) {}
 
-  const std::vector<Slot>& slots() const { return slots_; }
-
   /// Throws `bad_data` that names the column, with `out` half written.
   void write(Bytes& out, const Page& page, std::size_t row);
 

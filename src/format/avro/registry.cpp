@@ -14,8 +14,6 @@ namespace {
 /// Rows can name any number of topics.
 constexpr std::size_t most_known_ids = 10'000;
 
-constexpr std::string_view unknown_subject = "40401";
-
 /// The sink rejects a message for any other topic, which should leave no subject behind.
 bool is_kafka_topic(std::string_view topic) {
   const auto is_allowed = [](char letter) {
@@ -104,8 +102,7 @@ http::Response Registry::ask(http::Client& client, const std::string& path,
   http::Response response = client.perform(request, deadline);
   // The codes 40401 and up are for a subject, version or schema; a wrong URL gives plain 404.
   const std::string code = response.status == 404 ? response.member("error_code") : "";
-  if (!response.error || response.status == 409 || code.size() == unknown_subject.size())
-    return response;
+  if (!response.error || response.status == 409 || code.size() == 5) return response;
 
   const Error error = response.error->within("The schema registry failed");
   if (error.kind() != ErrorKind::bad_data) throw Error(error);
@@ -151,9 +148,12 @@ std::string Registry::check_subject(http::Client& client, const std::string& sub
   if (!found.error) return fmt::format("The subject '{}' has the schema.", subject);
   if (!registers_) throw not_registered_under(subject);
 
+  // Confluent calls any schema compatible with the latest version of a subject that has none.
+  const std::string versions = subject_path(subject) + "/versions";
+  if (ask(client, versions, nullptr, deadline).status == 404)
+    return fmt::format("The subject '{}' will be created.", subject);
   const http::Response trial =
-      ask(client, "/compatibility" + subject_path(subject) + "/versions/latest", &schema, deadline);
-  if (trial.status == 404) return fmt::format("The subject '{}' will be created.", subject);
+      ask(client, "/compatibility" + versions + "/latest", &schema, deadline);
   if (trial.member("is_compatible") != "true") throw incompatible_with(subject);
   return fmt::format("The schema will be a new version of the subject '{}'.", subject);
 }

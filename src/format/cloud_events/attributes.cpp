@@ -1,6 +1,7 @@
 #include "format/cloud_events/attributes.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include "core/error.hpp"
 #include "core/json_text.hpp"
@@ -38,16 +39,15 @@ FieldText type_text(const CloudEventOptions& options, const Columns& records, co
 }  // namespace
 
 bool is_attribute_text(std::string_view text) {
-  unsigned char last = 0;
-  unsigned char seen = 0;
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    // U+0080 to U+009F are C2 80 to C2 9F.
-    if (byte < 0x20U || byte == 0x7FU || (last == 0xC2U && byte < 0xA0U)) return false;
-    last = byte;
-    seen |= byte;
+  if (!is_utf8(text)) return false;
+  for (const char* at = text.begin(); at != text.end();) {
+    const std::uint32_t code = utf8::unchecked::next(at);
+    const bool is_control = code < 0x20U || (code >= 0x7FU && code < 0xA0U);
+    const bool is_noncharacter =
+        (code >= 0xFDD0U && code <= 0xFDEFU) || (code & 0xFFFEU) == 0xFFFEU;
+    if (is_control || is_noncharacter) return false;
   }
-  return seen < 0x80U || is_utf8(text);
+  return true;
 }
 
 Attributes::Attributes(const CloudEventOptions& options, const Columns& records,
@@ -89,9 +89,11 @@ std::span<const Attributes::Attribute> Attributes::of(const Record& record) {
     }
     if (filled == FieldText::Filled::null_field || attribute.value.size() == 0) continue;
     if (!is_attribute_text(attribute.value.view())) {
-      throw Error(ErrorKind::bad_data,
-                  fmt::format("The event's {} holds a control character, or is not UTF-8.",
-                              attribute.name));
+      throw Error(
+          ErrorKind::bad_data,
+          fmt::format(
+              "The event's {} holds a control character or a noncharacter, or is not UTF-8.",
+              attribute.name));
     }
     attributes_.push_back({attribute.name, attribute.value.view()});
   }

@@ -12,7 +12,7 @@
 
 namespace rowcall::format {
 
-/// Whether `text` is UTF-8 without the control characters that CloudEvents forbids.
+/// Whether `text` is UTF-8 without the characters that CloudEvents forbids.
 bool is_attribute_text(std::string_view text);
 
 /// Works out the attributes of events, for records and rows with certain columns. They depend on
