@@ -11,22 +11,18 @@ namespace rowcall::sink {
 
 OpenFile::OpenFile(std::filesystem::path path, int flags)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) throw system_error("open", path_.native());
-}
-
-OpenFile::~OpenFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
+  if (descriptor() < 0) throw system_error("open", path_.native());
 }
 
 struct stat OpenFile::status() const {
   struct stat status{};
-  if (::fstat(descriptor_, &status) != 0) throw system_error("examine", path_.native());
+  if (::fstat(descriptor(), &status) != 0) throw system_error("examine", path_.native());
   return status;
 }
 
 void OpenFile::lock(const Deadline& deadline) const {
   const Deadline limit = deadline.within(std::chrono::seconds(3));
-  while (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+  while (::flock(descriptor(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) throw system_error("lock", path_.native());
     if (limit.expired()) {
       throw Error(ErrorKind::transient,
@@ -38,7 +34,7 @@ void OpenFile::lock(const Deadline& deadline) const {
 
 void OpenFile::write(std::span<iovec> pieces, off_t& written) const {
   while (!pieces.empty()) {
-    const ssize_t count = ::writev(descriptor_, pieces.data(), static_cast<int>(pieces.size()));
+    const ssize_t count = ::writev(descriptor(), pieces.data(), static_cast<int>(pieces.size()));
     if (count < 0) throw system_error("write to", path_.native());
     written += count;
     auto left = static_cast<std::size_t>(count);
@@ -56,17 +52,17 @@ void OpenFile::write(std::string_view bytes) const {
 }
 
 void OpenFile::read_at(off_t offset, std::span<char> bytes) const {
-  const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), offset);
+  const ssize_t count = ::pread(descriptor(), bytes.data(), bytes.size(), offset);
   if (count != std::ssize(bytes))
     throw system_error("read", path_.native(), count < 0 ? errno : EAGAIN);
 }
 
 void OpenFile::truncate(off_t size) const {
-  if (::ftruncate(descriptor_, size) != 0) throw system_error("shorten", path_.native());
+  if (::ftruncate(descriptor(), size) != 0) throw system_error("shorten", path_.native());
 }
 
 void OpenFile::sync() const {
-  if (::fdatasync(descriptor_) != 0) throw system_error("sync", path_.native());
+  if (::fdatasync(descriptor()) != 0) throw system_error("sync", path_.native());
 }
 
 void sync_folder(const std::filesystem::path& folder) {

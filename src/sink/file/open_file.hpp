@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/clock.hpp"
+#include "core/descriptor.hpp"
 
 namespace rowcall::sink {
 
@@ -16,11 +17,8 @@ class OpenFile {
  public:
   /// `flags` are those of open(2).
   OpenFile(std::filesystem::path path, int flags);
-  OpenFile(OpenFile&& other) noexcept
-      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
-  ~OpenFile();
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.get(); }
   const std::filesystem::path& path() const { return path_; }
   struct stat status() const;
 
@@ -35,7 +33,7 @@ class OpenFile {
 
  private:
   std::filesystem::path path_;
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 inline iovec piece_of(std::string_view bytes) {
