@@ -2,11 +2,11 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/clock.hpp"
 #include "core/error.hpp"
+#include "http/url.hpp"
 
 namespace rowcall::http {
 
@@ -45,20 +45,6 @@ struct Response {
   /// The text of a member of the JSON object that is the body. Empty if there is none.
   std::string member(const std::string& name) const;
 };
-
-/// What a status means for the engine; nothing for 2xx.
-std::optional<ErrorKind> sort_status(int status);
-
-/// The words with which a refusal that seems to be about `request` objects to the connection or the
-/// credentials, and so to every request. Empty if it has none.
-std::string_view objection_to_all(const Request& request, const Response& response);
-
-/// `text` as one path segment or query value.
-std::string percent_encoded(std::string_view text);
-
-/// The scheme, host and port of `url`, which are safe to show. Nothing unless it is a valid http
-/// or https URL.
-std::optional<std::string> origin_of(const std::string& url);
 
 /// A sentence on why `header` cannot be sent, if it cannot. It never shows the value.
 std::optional<std::string> header_problem(const Header& header);

@@ -126,9 +126,12 @@ TokenSource::Grant TokenSource::fetch(const Deadline& deadline) const {
   const Time asked_at = now();
   const Response response = Client(connection_).perform(request_, deadline);
   if (response.error) {
-    if (response.status != 0 && response.error->kind() != ErrorKind::transient)
-      throw refusal_of(response);
-    throw response.error->within("Cannot get an OAuth2 token");
+    const bool may_pass = response.error->kind() == ErrorKind::transient;
+    if (!may_pass && response.status >= 300) throw refusal_of(response);
+    // No row is to blame for an answer that is too large.
+    throw Error(may_pass ? ErrorKind::transient : ErrorKind::bad_setup, response.error->what(),
+                response.error->code())
+        .within("Cannot get an OAuth2 token");
   }
 
   const std::string token = response.member("access_token");

@@ -4,41 +4,23 @@
 
 #include <algorithm>
 
-#include "core/json_text.hpp"
-#include "core/printable.hpp"
 #include "core/text.hpp"
 #include "core/url_login.hpp"
+#include "http/diagnosis.hpp"
 
 namespace rowcall::http {
-namespace {
-
-std::string_view advice_for(int status) {
-  if (status < 400) return " Redirects are not followed: give the final URL.";
-  if (status == 401 || status == 403 || status == 407) return " Check the credentials.";
-  if (status == 402) return " Check the account.";
-  if (status == 415) return " It does not take this content type. Check the format.";
-  return " Check the URL and the method.";
-}
-
-/// Whether a failure is the server's TLS alert about a client certificate, which has no code of its
-/// own in libcurl.
-bool refuses_certificate(std::string_view detail) {
-  const std::size_t alert = detail.find(" alert ");
-  return alert != std::string_view::npos &&
-         (detail.find("certificate", alert) != std::string_view::npos ||
-          detail.find("unknown ca", alert) != std::string_view::npos);
-}
-
-void hide(std::string& text, std::string_view secret) {
-  constexpr std::size_t shortest_secret = 4;
-  if (secret.size() < shortest_secret) return;
-  for (std::size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + 3))
-    text.replace(at, secret.size(), "***");
-}
-
-}  // namespace
 
 std::optional<Error> Transfer::refusal(const Request& request) {
+  // Past 64 kB in HTTP/2, or 1 MB in HTTP/1.1, libcurl fails as it does in an outage. This leaves
+  // room for the client's own headers.
+  constexpr std::size_t largest_head = std::size_t{48} << 10U;
+  std::size_t head = request.url.size();
+  for (const Header& header : request.headers) head += header.name.size() + header.value.size();
+  if (head > largest_head) {
+    return Error(
+        ErrorKind::bad_data,
+        fmt::format("The request's URL and headers are longer than {}.", size_text(largest_head)));
+  }
   if (!origin_of(request.url))
     return Error(ErrorKind::bad_data, "The URL is not a valid http or https URL.");
   for (const Header& header : request.headers) {
@@ -75,7 +57,10 @@ Transfer::Transfer(CURLM* multi, const Options& options, const Secret& token,
   set(CURLOPT_ERRORBUFFER, detail_.data());
   set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
   set(CURLOPT_WRITEDATA, this);
+  set(CURLOPT_PREREQFUNCTION, &Transfer::count_sending);
+  set(CURLOPT_PREREQDATA, this);
   if (!options.tls.ca.empty()) {
+    set(CURLOPT_CA_CACHE_TIMEOUT, 0L);  // Or a renewed file would be ignored for a day.
     set(CURLOPT_CAINFO, options.tls.ca.c_str());
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
@@ -126,9 +111,27 @@ std::size_t Transfer::receive(char* bytes, std::size_t /*one*/, std::size_t size
   return taken;
 }
 
+int Transfer::count_sending(void* self, char* /*peer*/, char* /*local*/, int /*peer_port*/,
+                            int /*local_port*/) {
+  ++static_cast<Transfer*>(self)->sendings_;
+  return CURL_PREREQFUNC_OK;
+}
+
+bool Transfer::answer_has(const char* header) const {
+  curl_header* found = nullptr;
+  return curl_easy_header(handle(), header, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
+}
+
 void Transfer::finish(CURLcode result) {
+  if (result == CURLE_OPERATION_TIMEDOUT) {
+    response_ = {.error = Error(ErrorKind::transient,
+                                fmt::format("{} did not answer within {}.", origin_,
+                                            duration_text(options_.timeout)),
+                                "timeout")};
+    return;
+  }
   if (result != CURLE_OK && !cut_short_) {
-    response_ = {.error = network_error(result)};
+    response_ = {.error = network_error(origin_, result, detail_.data())};
     return;
   }
   if (request_.only_connects) return;
@@ -144,71 +147,21 @@ void Transfer::finish(CURLcode result) {
   response_.retry_after = std::chrono::seconds(std::clamp<curl_off_t>(retry_after, 0, 3600));
 
   if (const auto kind = sort_status(response_.status)) {
-    response_.error = status_error(*kind);
+    Refusal refused{.request = request_,
+                    .response = response_,
+                    .origin = origin_,
+                    .challenges = answer_has("WWW-Authenticate"),
+                    .invites_retry = answer_has("Retry-After"),
+                    .answers_a_repeat = sendings_ > 1,
+                    .secrets = {token_.reveal()}};
+    for (const Secret& secret : options_.secrets) refused.secrets.push_back(secret.reveal());
+    response_.error = status_error(refused, *kind);
   } else if (cut_short_ && request_.needs_whole_answer) {
     response_.error = Error(ErrorKind::bad_data,
                             fmt::format("The answer from {} is larger than {}.", origin_,
                                         size_text(request_.answer_limit)),
                             std::to_string(status));
   }
-}
-
-Error Transfer::network_error(CURLcode result) const {
-  if (result == CURLE_OPERATION_TIMEDOUT) {
-    return {ErrorKind::transient,
-            fmt::format("{} did not answer within {}.", origin_, duration_text(options_.timeout)),
-            "timeout"};
-  }
-  constexpr std::array wrong_setup{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE,
-                                   CURLE_SSL_CERTPROBLEM, CURLE_UNSUPPORTED_PROTOCOL,
-                                   CURLE_URL_MALFORMAT};
-  std::string_view detail = detail_[0] == '\0' ? curl_easy_strerror(result) : detail_.data();
-  if (detail.ends_with('.')) detail.remove_suffix(1);
-  const bool refused = refuses_certificate(detail);
-  const bool is_setup = refused || std::ranges::count(wrong_setup, result) > 0;
-  return {is_setup ? ErrorKind::bad_setup : ErrorKind::transient,
-          fmt::format("The connection to {} failed: {}.{}", origin_, detail,
-                      refused ? " Check `cert_file`, the client certificate." : ""),
-          fmt::format("curl {}", static_cast<int>(result))};
-}
-
-Error Transfer::status_error(ErrorKind kind) const {
-  const int status = response_.status;
-  std::string message = fmt::format("{} answered with status {}.", origin_, status);
-  if (kind == ErrorKind::bad_setup) message += advice_for(status);
-  if (status == 400) {
-    curl_header* challenge = nullptr;
-    if (const std::string_view words = objection_to_all(request_, response_); !words.empty()) {
-      kind = ErrorKind::bad_setup;
-      message += fmt::format(" It said \"{}\". Check the URL and the credentials.", words);
-    } else if (curl_easy_header(handle(), "WWW-Authenticate", 0, CURLH_HEADER, -1, &challenge) ==
-               CURLHE_OK) {
-      kind = ErrorKind::bad_setup;
-      message += advice_for(401);
-    }
-  }
-  // With this header a conflict or a limit on size is only for now.
-  if ((status == 409 || status == 413) && response_.retry_after > Duration::zero())
-    kind = ErrorKind::transient;
-  // An answer may quote the row. Only a dead letter, which holds the row anyway, may show that.
-  if (kind == ErrorKind::bad_data && !trim(response_.body).empty())
-    message += " It said: " + excerpt();
-  return {kind, message, std::to_string(status)};
-}
-
-/// The start of the answer on one line, without the secrets that it may repeat.
-std::string Transfer::excerpt() const {
-  std::string text(cut(trim(response_.body), 16384));
-  for (const Secret& secret : options_.secrets) hide(text, secret.reveal());
-  hide(text, token_.reveal());
-  const std::string_view url = request_.url;
-  const std::size_t path = url.find_first_of("/?", url.find("//") + 2);
-  if (path != std::string_view::npos)
-    for (const std::string_view part : split(url.substr(path), "?")) hide(text, part);
-  text = printable(cut(text, 300));
-  if (!is_utf8(text))
-    std::ranges::replace_if(text, [](unsigned char byte) { return byte > 0x7FU; }, '?');
-  return text;
 }
 
 }  // namespace rowcall::http

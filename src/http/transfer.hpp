@@ -32,10 +32,9 @@ class Transfer {
 
  private:
   static std::size_t receive(char* bytes, std::size_t one, std::size_t size, void* self);
+  static int count_sending(void* self, char* peer, char* local, int peer_port, int local_port);
   void set_headers();
-  Error network_error(CURLcode result) const;
-  Error status_error(ErrorKind kind) const;
-  std::string excerpt() const;
+  bool answer_has(const char* header) const;
 
   CURLM* multi_;
   const Options& options_;
@@ -44,6 +43,8 @@ class Transfer {
   Response& response_;
   std::string origin_;
   bool cut_short_ = false;
+  /// libcurl sends a request again by itself when a connection that it had kept dies.
+  int sendings_ = 0;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                        curl_slist_free_all};

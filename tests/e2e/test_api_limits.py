@@ -1,13 +1,18 @@
 """The limits of the API, each at its edge and just past it, under a cap on memory and time."""
 
 import json
+import socket
 import sqlite3
 import subprocess
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import pytest
 
+import shop
 from caps import cap
+from harness import HOST, Reply, wait_until
 from limits import KB, MB, TRIES_LARGE
 from serving import PASSWORD, Served
 
@@ -84,6 +89,71 @@ def test_the_state_holds_ten_thousand_of_each(served, rowcall, shelf):
     assert add("last").status < 300
     refusal = add("further")
     assert (refusal.status, "no more than 10,000" in refusal.text) == (409, True)
+
+
+def test_a_preview_is_cut(rowcall, sqlite):
+    cap(rowcall, 600, 30)
+    shop.create(sqlite, 1)
+    admin = Served(rowcall, shop.config(sqlite, enabled=False)).admin
+
+    def preview(count, size, fields=1):
+        lua = f"""
+            local one, all = {{}}, {{}}
+            for i = 1, {fields} do one['f' .. i] = ('x'):rep({size}) end
+            for i = 1, {count} do all[i] = one end
+            return all"""
+        source = shop.source(flow=[{"script": lua}], message={"column": "f1"})
+        shown = admin.post("/drafts/sources/new/preview", {"draft": {"sources": {"new": source}}})
+        return shown["steps"][0]["output"]["records"], shown["messages"]
+
+    for count in 200, 201, 100_000:
+        assert list(map(len, preview(count, 1))) == [200, 200]
+    for more, mark in (0, ""), (1, "…"):
+        assert preview(1, 4 * KB + more)[0][0]["cells"] == ["x" * 4 * KB + mark]
+        assert preview(1, 64 * KB + more)[1][0]["body"] == "x" * 64 * KB + mark
+    # Each of these records takes a little over 16 kB.
+    assert [len(preview(count, 4 * KB, 4)[0]) for count in (64, 65)] == [64, 64]
+
+
+def test_a_connection_past_128_closes_the_oldest(rowcall):
+    cap(rowcall, 1600, 30)
+    served = Served(rowcall)
+
+    def is_answered(client):
+        try:
+            client.sendall(b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            return client.recv(4096).startswith(b"HTTP/1.1 200")
+        except ConnectionError:
+            return False
+
+    def connect():
+        return stack.enter_context(socket.create_connection((HOST, served.port), 60))
+
+    with ExitStack() as stack:
+        clients = [connect() for _ in range(128)]
+        assert all(map(is_answered, clients))
+        assert is_answered(connect())
+        assert list(map(is_answered, clients)).count(False) == 1
+
+
+if TRIES_LARGE:
+
+    def test_a_fifth_trial_at_once_is_refused(rowcall, sqlite, receiver):
+        def preview():
+            return served.admin.request("POST", "/sources/orders/preview").status
+
+        cap(rowcall, 600, 30)
+        shop.create(sqlite, 1)
+        released = threading.Event()
+        receiver.respond = lambda _: Reply(200 if released.wait(60) else 500)
+        flow = [{"call": {"url": receiver.url, "into": "a"}}]
+        served = Served(rowcall, shop.config(sqlite, enabled=False, flow=flow))
+        with ThreadPoolExecutor(4) as pool:
+            held = [pool.submit(preview) for _ in range(4)]
+            wait_until(lambda: len(receiver.requests) == 4)
+            fifth = preview()
+            released.set()
+        assert ([one.result() for one in held], fifth) == ([200] * 4, 503)
 
 
 def test_a_password_with_no_end_is_not_read_on(rowcall):

@@ -58,6 +58,7 @@ def test_a_stop_does_not_wait_for_a_frozen_broker(request, outbox, rowcall, when
         ("rabbitmq", {"url": "amqp://ada:12/hush@localhost"}, "percent-encoded"),
         ("rabbitmq", {"url": "amqp://ada:12,hush@localhost"}, "percent-encoded"),
         ("rabbitmq", {"url": "amqp://ada:12?hush@localhost"}, "percent-encoded"),
+        ("rabbitmq", {"url": "amqp://ada:hush@localhost/a%00b"}, "must be like"),
         ("rabbitmq", {"url": "http://ada:hush@localhost"}, "amqps://"),
         ("rabbitmq", {"url": "amqp://localhost", "exchange": "x" * 256}, "255 bytes"),
         ("rabbitmq", {"url": "amqp://localhost", "password": "hush"}, "needs a `user`"),

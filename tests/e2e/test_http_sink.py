@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from harness import Reply, wait_until
+from harness import HOST, Certificates, Reply, wait_until
 
 
 @pytest.fixture
@@ -107,6 +107,8 @@ def test_a_wrong_setup_parks_nothing_and_shows_no_secret(send_to, receiver, rowc
         (Reply(400, body="<title>400 The SSL certificate error</title>"), "certificate error"),
         (Reply(400, {"WWW-Authenticate": 'Bearer error="invalid_request"'}), "credentials"),
         (Reply(409, {"Retry-After": "1"}), "status 409"),
+        (Reply(409, {"Retry-After": "0"}), "status 409"),
+        (Reply(413, {"Retry-After": "Sat, 01 Jan 2000 00:00:00 GMT"}), "status 413"),
         (Reply(413, {"Retry-After": "1"}), "status 413"),
         (Reply(499), "status 499"),
     ],
@@ -118,6 +120,43 @@ def test_a_refusal_that_is_not_about_the_message_parks_nothing(
     receiver.respond = lambda request: reply
     assert words in rowcall("poll", expect=1).stderr
     assert parked(rowcall) == []
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [[Reply(hang_up=True)], [Reply(), Reply(hang_up=True)], [Reply(504)]],
+    ids=["new connection", "kept connection", "gateway"],
+)
+def test_a_conflict_with_an_earlier_attempt_is_waited_out(send_to, receiver, rowcall, opening):
+    send_to(receiver.url)
+    receiver.script(*opening, Reply(409), Reply(409), Reply(), Reply(409))
+    running = rowcall.start()
+    wait_until(lambda: 3 in ids(receiver))
+    running.terminate()
+    assert ids(receiver).count(len(opening)) == 4
+    # The last conflict was with a first attempt.
+    assert len(parked(rowcall)) == 1
+
+
+def test_a_conflict_that_outlasts_any_attempt_parks_its_row(send_to, receiver, rowcall):
+    send_to(receiver.url, timeout="200ms")
+    receiver.script(Reply(504))
+    receiver.respond = lambda request: Reply(409 if request.json()["id"] == 1 else 200)
+    running = rowcall.start()
+    wait_until(lambda: 3 in ids(receiver))
+    running.terminate()
+    assert ids(receiver).count(1) > 1
+    [reason] = parked(rowcall)
+    assert "status 409" in reason
+
+
+@pytest.mark.parametrize("form", ["ftp://ada:hush@{}", "http://ada:hush/more@{}"])
+def test_a_wrong_proxy_does_not_show_its_password(send_to, receiver, rowcall, form):
+    send_to(receiver.url)
+    env = {"http_proxy": form.format(f"{HOST}:{receiver.port}"), "no_proxy": "", "NO_PROXY": ""}
+    log = rowcall("poll", expect=1, env=env).stderr
+    assert "hush" not in log
+    assert "`http_proxy`" in log
 
 
 def test_an_answer_that_quotes_a_row_pauses_nothing(send_to, receiver, rowcall, sqlite):
@@ -138,6 +177,16 @@ def test_tls_is_verified(send_to, tls_receiver, rowcall):
     send_to(tls_receiver.url, ca_file=tls_receiver.certificates.ca_file)
     rowcall("poll")
     assert ids(tls_receiver) == [1, 2, 3]
+
+
+def test_a_renewed_authority_needs_no_reload(send_to, tls_receiver, rowcall, tmp_path):
+    trusted = Certificates(tmp_path / "old").ca_file
+    send_to(tls_receiver.url, ca_file=trusted)
+    running = rowcall.start()
+    running.wait_for_log("certificate")
+    trusted.write_bytes(tls_receiver.certificates.ca_file.read_bytes())
+    wait_until(lambda: ids(tls_receiver) == [1, 2, 3])
+    running.terminate()
 
 
 def test_a_slow_request_holds_up_no_other_source_and_outlives_a_stop(send_to, receiver, rowcall):

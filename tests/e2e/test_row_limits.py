@@ -188,6 +188,50 @@ def test_a_calls_answer(rowcall, sqlite, receiver, limit):
     limit.attempt(rowcall, run)
 
 
+def padded(json):
+    return lambda size: json.ljust(size)
+
+
+@each([Limit("registry", 16 * MB, padded(b'{"id": 1}'), "larger than 16 MB")])
+def test_a_schema_registrys_answer(rowcall, sqlite, receiver, limit):
+    def run(body):
+        shop.add(sqlite)
+        receiver.respond = lambda _: Reply(body=body)
+        return rowcall("poll", expect=None)
+
+    shop.create(sqlite)
+    message = {"format": "avro", "avro": {"registry": {"url": receiver.url}}}
+    rowcall.configure(shop.config(sqlite, {"out": {"file": {"folder": "out"}}}, message=message))
+    limit.attempt(rowcall, run)
+    assert shop.letters(rowcall) == []
+
+
+@each([Limit("token", MB, padded(b'{"access_token": "t"}'), "larger than 1 MB", far=50 * MB)])
+def test_an_oauth2_servers_answer(rowcall, sqlite, receiver, limit):
+    def run(body):
+        shop.add(sqlite)
+        receiver.respond = lambda request: Reply(body=body if request.path == "/token" else b"")
+        return rowcall("poll", expect=None)
+
+    shop.create(sqlite)
+    oauth2 = {"token_url": receiver.url + "/token", "client_id": "a", "client_secret": "b"}
+    sink = {"http": {"url": receiver.url, "oauth2": oauth2}}
+    rowcall.configure(shop.config(sqlite, {"out": sink}))
+    limit.attempt(rowcall, run)
+    assert shop.letters(rowcall) == []
+
+
+def test_a_sinks_answer_is_read_up_to_64_kb(rowcall, sqlite, receiver):
+    cap(rowcall)
+    shop.create(sqlite, 4)
+    rowcall.configure(shop.config(sqlite, {"out": {"http": {"url": receiver.url}}}))
+    receiver.script(*(Reply(body=b"x" * size) for size in (64 * KB, 64 * KB + 1, 50 * MB)))
+    rowcall("poll")
+    # To leave the rest unread, it must hang up.
+    first, second, third, fourth = (request.connection for request in receiver.requests)
+    assert first == second != third != fourth
+
+
 class Endless(Listener):
     """Answers with `start`, and then with 100 MB of `more` or until its client hangs up."""
 
@@ -225,15 +269,15 @@ def test_an_endless_answer_is_cut_off(rowcall, sqlite, start, more):
         assert not server.got_to_its_end
 
 
-def test_a_header_of_64_kb_is_sent_and_a_longer_one_parks_its_row(outbox, receiver):
+@pytest.mark.parametrize("carrier", [{"key": "label"}, {"headers": {"h": "label"}}], ids=str)
+def test_a_head_of_48_kb_is_sent_and_a_longer_one_parks_its_row(outbox, receiver, carrier):
     cap(outbox.rowcall)
-    # The receiver takes no line that long, and says so, which shows that it was sent.
-    outbox.add([b"1", b"2"], ["h" * 64 * KB, "h" * (64 * KB + 1)])
-    outbox.send_to({"http": {"url": receiver.url}}, {"column": "body", "headers": {"h": "label"}})
+    # The rest of the URL and rowcall's own headers count too.
+    outbox.add([b"1", b"2", b"3"], ["h" * (48 * KB - 300), "h" * 48 * KB, "h" * 2 * MB])
+    outbox.send_to({"http": {"url": receiver.url + "/{key}"}}, {"column": "body"} | carrier)
     outbox.poll(expect=1)
-    at_the_edge, past_it = outbox.parked()
-    assert "status 431" in at_the_edge
-    assert "longer than 64 kB" in past_it
+    assert [request.body for request in receiver.requests] == [b"1"]
+    assert ["longer than 48 kB" in reason for reason in outbox.parked()] == [True, True]
 
 
 def test_a_subject_of_1000_bytes_is_sent_and_a_longer_one_parks_its_row(outbox, nats):

@@ -1,49 +1,42 @@
 #include "sink/broker/options.hpp"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <fstream>
-#include <memory>
 
 #include "core/text.hpp"
 #include "core/url_login.hpp"
+#include "http/url.hpp"
 #include "sink/system_error.hpp"
 
 namespace rowcall::sink::broker {
 namespace {
 
-std::optional<Server> parse_server(const Flavour& flavour, const std::string& url, bool wants_tls) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK)
+std::optional<Server> parse_server(const Flavour& flavour, std::string_view url, bool wants_tls) {
+  const std::optional<http::Url> parts = http::Url::parse(url);
+  if (!parts || (parts->scheme != flavour.scheme && parts->scheme != flavour.tls_scheme))
     return std::nullopt;
-  const auto part = [&](CURLUPart which, unsigned flags = CURLU_URLDECODE) {
-    char* text = nullptr;
-    curl_url_get(parsed.get(), which, &text, flags);
-    const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
-    return std::string(text == nullptr ? "" : text);
-  };
-  const std::string scheme = part(CURLUPART_SCHEME);
-  if (scheme != flavour.scheme && scheme != flavour.tls_scheme) return std::nullopt;
+  // The libraries would end a name at a zero byte, and so reach another virtual host or user.
+  if (url.find("%00") != std::string_view::npos) return std::nullopt;
   // Each of these may be the rest of a password that was not encoded.
-  if (url.find_first_of("?#") != std::string::npos ||
-      part(CURLUPART_PATH, 0).find('@') != std::string::npos) {
+  if (with_encoded_login(url).find_first_of("?#") != std::string::npos ||
+      parts->path.find('@') != std::string::npos) {
     return std::nullopt;
   }
 
-  const std::string host = part(CURLUPART_HOST);
-  const std::string path = part(CURLUPART_PATH);
-  const bool uses_tls = wants_tls || scheme == flavour.tls_scheme;
+  const std::string& host = parts->host;
+  const std::string path = http::percent_decoded(parts->path);
+  const bool uses_tls = wants_tls || parts->scheme == flavour.tls_scheme;
   const int port =
-      parse_number<int>(part(CURLUPART_PORT)).value_or(uses_tls ? flavour.tls_port : flavour.port);
+      parse_number<int>(parts->port).value_or(uses_tls ? flavour.tls_port : flavour.port);
   if (host.empty() || path.empty()) return std::nullopt;
   return Server{.host = host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
                 .port = port,
                 .label = fmt::format("{} at {}:{}", flavour.name, host, port),
                 .uses_tls = uses_tls,
-                .user = Secret(part(CURLUPART_USER)),
-                .password = Secret(part(CURLUPART_PASSWORD)),
+                .user = Secret(http::percent_decoded(parts->user)),
+                .password = Secret(http::percent_decoded(parts->password)),
                 .path = path.substr(1)};
 }
 
@@ -98,7 +91,7 @@ Options::Options(const Flavour& its_flavour, const Settings& settings)
   if (settings.has(flavour.destination_setting))
     destination = settings[flavour.destination_setting].text;
   for (const std::string_view url : split(settings["url"].text, ",")) {
-    auto server = parse_server(flavour, with_encoded_login(trim(url)), settings.has("tls"));
+    auto server = parse_server(flavour, trim(url), settings.has("tls"));
     if (!server) {
       settings["url"].fail(
           fmt::format("The `url` must be like {}://host:{} or {}://host:{}, with no query. Marks "

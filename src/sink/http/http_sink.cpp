@@ -43,22 +43,24 @@ class HttpSink final : public Sink {
   struct Lane {
     explicit Lane(const HttpSink& sink)
         : client(sink.options_),
+          doubts(sink.maker_.origin(), sink.options_.timeout),
           worker(Worker::Takes::one_at_a_time,
                  [this, &sink](Shipments shipments, const Deadline& closing) {
-                   sink.send(client, *shipments[0], closing);
+                   sink.send(*this, *shipments[0], closing);
                  }) {}
 
     http::Client client;
+    Doubts doubts;
     Worker worker;
   };
 
-  void send(http::Client& client, Shipment& shipment, const Deadline& closing) const {
+  void send(Lane& lane, Shipment& shipment, const Deadline& closing) const {
     maker_.require_fit(*shipment.batch);
-    std::vector<Strand> strands = Strand::deal(shipment, maker_, parallel_);
+    std::vector<Strand> strands = Strand::deal(shipment, maker_, lane.doubts, parallel_);
     const auto turn = [&](std::size_t strand, const http::Response* answer) {
       return strands[strand].turn(answer);
     };
-    client.converse(strands.size(), turn, closing);
+    lane.client.converse(strands.size(), turn, closing);
   }
 
   http::Options options_;

@@ -5,7 +5,8 @@
 
 namespace rowcall::sink {
 
-std::vector<Strand> Strand::deal(Shipment& shipment, const RequestMaker& maker, std::size_t count) {
+std::vector<Strand> Strand::deal(Shipment& shipment, const RequestMaker& maker, Doubts& doubts,
+                                 std::size_t count) {
   const Batch& batch = *shipment.batch;
   std::vector<Strand> strands;
   std::unordered_map<std::string_view, std::size_t> strand_of_key;
@@ -17,7 +18,7 @@ std::vector<Strand> Strand::deal(Shipment& shipment, const RequestMaker& maker, 
       const std::string_view key = batch.text(batch.messages[outcome.message].key);
       strand = strand_of_key.try_emplace(key, next).first->second;
     }
-    if (strand == strands.size()) strands.emplace_back(shipment, maker);
+    if (strand == strands.size()) strands.emplace_back(shipment, maker, doubts);
     strands[strand].outcomes_.push_back(&outcome);
   }
   return strands;
@@ -45,20 +46,22 @@ std::span<Outcome* const> Strand::asked() const {
 void Strand::settle(const http::Response& answer) {
   const std::span<Outcome* const> outcomes = asked();
   planned_.pop_back();
-  if (answer.error && answer.error->kind() != ErrorKind::bad_data) {
+  const std::optional<Error> error =
+      doubts_.weigh(shipment_.batch->messages[outcomes.front()->message].id, answer);
+  if (error && error->kind() != ErrorKind::bad_data) {
     shipment_.retry_after = std::max(shipment_.retry_after, answer.retry_after);
-    shipment_.fail(*answer.error);
+    shipment_.fail(*error);
     return;
   }
-  if (answer.error && outcomes.size() > 1) {
+  if (error && outcomes.size() > 1) {
     planned_.push_back(outcomes.size() - outcomes.size() / 2);
     planned_.push_back(outcomes.size() / 2);
     return;
   }
   for (Outcome* outcome : outcomes) {
     if (answer.status != 0) outcome->status = static_cast<std::int16_t>(answer.status);
-    if (answer.error) {
-      shipment_.reject(*outcome, answer.error->what());
+    if (error) {
+      shipment_.reject(*outcome, error->what());
     } else {
       outcome->verdict = Verdict::accepted;
     }

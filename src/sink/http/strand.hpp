@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "sink/http/doubts.hpp"
 #include "sink/http/request_maker.hpp"
 
 namespace rowcall::sink {
@@ -13,9 +14,11 @@ class Strand {
  public:
   /// Deals a shipment out to at most `count` strands. Messages with one key share a strand. The
   /// arguments must outlive the strands.
-  static std::vector<Strand> deal(Shipment& shipment, const RequestMaker& maker, std::size_t count);
+  static std::vector<Strand> deal(Shipment& shipment, const RequestMaker& maker, Doubts& doubts,
+                                  std::size_t count);
 
-  Strand(Shipment& shipment, const RequestMaker& maker) : shipment_(shipment), maker_(maker) {}
+  Strand(Shipment& shipment, const RequestMaker& maker, Doubts& doubts)
+      : shipment_(shipment), maker_(maker), doubts_(doubts) {}
 
   /// Gives verdicts by the `answer` to the last request, if there was one, and then the next
   /// request. Null once nothing is left, or the stream is halted.
@@ -27,6 +30,7 @@ class Strand {
 
   Shipment& shipment_;
   const RequestMaker& maker_;
+  Doubts& doubts_;
   std::vector<Outcome*> outcomes_;
   /// How many of them have a verdict.
   std::size_t settled_ = 0;

@@ -1,9 +1,14 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <thread>
+#include <vector>
+
 #include "auth/login.hpp"
 #include "auth/perishable.hpp"
 #include "auth/refusal.hpp"
+#include "auth/secrets.hpp"
 #include "state/sqlite_store.hpp"
 
 namespace rowcall::auth {
@@ -49,6 +54,26 @@ TEST(Login, GuessesFromManyAddressesAreLimited) {
     EXPECT_THROW(try_password(*store, "ada", right, network + "ffff"), Refusal);
   }
   EXPECT_THROW(try_password(*store, "ada", right, "192.0.2.1"), Refusal);
+}
+
+TEST(Login, SixteenWaitAndTheNextIsRefused) {
+  std::atomic<int> refused = 0;
+  {
+    std::vector<std::jthread> logins(17);
+    const Hasher busy;
+    for (std::jthread& login : logins) {
+      login = std::jthread([&] {
+        try {
+          const Hasher turn;
+        } catch (const Refusal&) {
+          ++refused;
+          refused.notify_one();
+        }
+      });
+    }
+    refused.wait(0);
+  }
+  EXPECT_EQ(refused, 1);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "config/reader.hpp"
+#include "http/diagnosis.hpp"
 
 namespace rowcall::http {
 namespace {
@@ -101,6 +102,17 @@ TEST(Http, ARejectionQuotesTheAnswerWithoutSecrets) {
   EXPECT_THAT(response.body, HasSubstr("Authorization: Bearer hush-token"));
   EXPECT_THAT(response.error->what(),
               AllOf(HasSubstr("status 400"), HasSubstr("You sent GET"), Not(HasSubstr("hush"))));
+}
+
+TEST(Http, ARejectionQuotesNoKeyFromTheUrl) {
+  const Server server([](const std::string& head) {
+    return "400 No\r\n\r\nNot hush:word, hush-in-the-path or hush/in/the/query. " + head;
+  });
+  std::string url = server.url + "/hooks/hush-in-the-path/in?a=1&key=hush%2Fin%2Fthe%2Fquery";
+  url.insert(url.find("127"), "ada:hush%3Aword@");
+  const Response response = client_with().perform({.url = url}, {});
+  EXPECT_THAT(response.error.value().what(), AllOf(HasSubstr("Not ***, *** or ***."),
+                                                   HasSubstr("Basic ***"), Not(HasSubstr("hush"))));
 }
 
 TEST(Http, ReadsRetryAfterAsSecondsOrADate) {
