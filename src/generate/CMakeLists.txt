@@ -11,5 +11,5 @@ foreach(template IN LISTS templates ITEMS ${PROJECT_SOURCE_DIR}/packaging/rowcal
 endforeach()
 file(CONFIGURE OUTPUT templates.inc CONTENT "@strings@" @ONLY)
 
-rowcall_library(generate USES core config db format state engine)
+rowcall_library(generate USES core config db format state source engine)
 target_include_directories(rowcall_generate SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -4,6 +4,7 @@
 
 #include "config/variables.hpp"
 #include "engine/settings/export.hpp"
+#include "source/table/table_source.hpp"
 
 namespace rowcall::generate {
 namespace {
@@ -38,6 +39,14 @@ Json own_entry(const Json& pattern, const Settings& source) {
   return entry;
 }
 
+Json start_at(const state::Progress& saved) {
+  Json after = Json::array();
+  for (const std::string& text : source::position_texts(saved))
+    after.push_back(config::without_variables(text));
+  if (after.empty()) return "beginning";
+  return {{"after", after.size() == 1 ? after.front() : after}};
+}
+
 /// On a new state, `start: now` would skip the rows since, a pattern's `start` would apply to the
 /// tables that came later, and a switch would be forgotten.
 void keep_standing(Json& sources, const engine::Setup& setup, state::Store& store) {
@@ -63,9 +72,7 @@ void keep_standing(Json& sources, const engine::Setup& setup, state::Store& stor
     Json& source = sources[plan->name()];
     if (summary.switched_on) source["enabled"] = *summary.switched_on ? "true" : "false";
     if (summary.identity.empty() || (start != "now" && !opened.contains(pattern))) continue;
-    source["table"]["start"] = summary.read_up_to
-                                   ? Json{{"after", config::without_variables(*summary.read_up_to)}}
-                                   : Json("beginning");
+    source["table"]["start"] = start_at(store.progress(plan->name()));
   }
 }
 

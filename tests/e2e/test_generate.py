@@ -206,3 +206,25 @@ def test_a_wrong_password_is_tried_once_however_many_sources_use_it(
     refusal = f'password authentication failed for user "{user}"'
     assert (result.stdout + result.stderr).count(refusal) == 6
     assert wait_until(lambda: postgres.log.count(refusal)) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [
+        ("text", "'Ng, Li, ' || n"),
+        ("text", "repeat('a', 300) || ' ' || n"),
+        ("bytea", "int4send(n)"),
+    ],
+    ids=["commas", "long", "binary"],
+)
+def test_a_position_is_handed_over_exactly(rowcall, pg, kind, key):
+    pg.execute(f"CREATE TABLE t (k {kind} PRIMARY KEY, id integer, n integer)")
+    add = f"INSERT INTO t SELECT {key}, 7, n FROM generate_series(%s::int, %s::int) n"
+    pg.execute(add, [1, 2])
+    with_sources(rowcall, pg.reader_url, ["t"])
+    rowcall("poll")
+    rowcall("generate", "service")
+    pg.execute(add, [3, 3])
+    generated = yaml.safe_load((rowcall.folder / "service/rowcall.yaml").read_text())
+    rowcall.configure(generated | {"state": "new", "databases": {"shop": {"url": pg.reader_url}}})
+    assert [row["n"] for row in rowcall("poll").lines()] == [3]
