@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from stress.checker import DELETED, Arrival, Truth, check_parked, check_sink
+from stress.checker import DELETED, Arrival, Excuses, Truth, check_parked, check_sink
 from stress.fault_run import run_leg
 from stress.faults import FAULTS
 from stress.servers import servers_beside
@@ -40,12 +40,12 @@ def sent(row, version=1, **changed):
     return Arrival((row, version), values, message_id=message_id)._replace(**changed)
 
 
-def broken_promises(name, arrivals, may_repeat=False, marked=()):
+def broken_promises(name, arrivals, marked=(), **excuses):
     """Rows 1 and 2 were inserted, and then row 1 was updated."""
     [source] = [source for source in SOURCES if source.name == name]
     history = {each.change: each.values for each in (sent(1), sent(2), sent(1, 2))}
     truth = Truth(history, {1: 2, 2: 1}, marked=set(marked))
-    return {breach.promise for breach in check_sink(source, truth, arrivals, may_repeat)}
+    return {breach.promise for breach in check_sink(source, truth, arrivals, Excuses(**excuses))}
 
 
 ALL = [sent(1), sent(2), sent(1, 2)]
@@ -64,26 +64,51 @@ ALL = [sent(1), sent(2), sent(1, 2)]
         ("events", [*ALL, sent(1, DELETED)], {}, "never committed"),
         ("times", [sent(1, values=(11, "tex")), *ALL[1:]], {}, "wrong value"),
         ("times", ALL * 2, {}, "repeated"),
-        ("times", ALL * 2, {"may_repeat": True}, None),
-        ("times_once", ALL * 2, {"may_repeat": True}, "repeated"),
+        ("times", ALL * 2, {"repeats": True}, None),
+        ("times_once", ALL * 2, {"repeats": True}, "repeated"),
         ("ids_once", [*ALL[:2], sent(1, 2, late=True)], {}, "repeated"),
         ("events_once", [*ALL, *[sent(2, event=b"7")] * 2], {}, "repeated"),
         (
             "query",
             [*ALL, sent(2, message_id=b"x")],
-            {"may_repeat": True},
+            {"repeats": True},
             "repeated under another id",
         ),
         ("query", [*ALL[:2], sent(1, 2, message_id=b"1.1")], {}, "one id for two changes"),
         ("query", ALL[::-1], {}, "out of order"),
-        ("query", [*ALL, sent(1)], {"may_repeat": True}, "out of order"),
+        ("query", [*ALL, sent(1)], {"repeats": True}, "out of order"),
         ("ids_once", [sent(2), sent(1)], {}, "out of order"),
         ("ids_once", [sent(2), sent(1, late=True)], {}, None),
         ("ids", [sent(2), sent(1, late=True)], {}, "out of order"),
+        ("ids", [sent(2), sent(1, late=True)], {"own_clock": True}, None),
+        ("ids", [sent(2), sent(1, late=True)], {"database_clock": True}, "out of order"),
+        ("ids_once", [sent(2), sent(1)], {"setbacks": 1}, None),
+        ("ids", [sent(2), sent(1)], {"setbacks": 1}, "out of order"),
+        ("query_once", [*ALL, sent(2, shape=1, message_id=b"x")], {}, None),
+        ("ids_once", [*ALL[:2], sent(2, shape=1, message_id=b"x")], {}, "repeated"),
+        ("times_once", [*ALL, sent(2, shape=1, message_id=b"x", late=True)], {}, "repeated"),
     ],
 )
 def test_the_checker_finds_each_broken_promise(source, arrivals, options, broken):
     assert broken_promises(source, arrivals, **options) == ({broken} if broken else set())
+
+
+@pytest.mark.parametrize(
+    ("raised_by", "ids", "broken"), [(2, 2, False), (2, 3, True), (3, 2, True), (1, 2, True)]
+)
+def test_an_update_may_have_one_more_id_for_each_that_merges_into_it(raised_by, ids, broken):
+    [source] = [source for source in SOURCES if source.name == "events"]
+    arrivals = [sent(1, 3, event=b"8", message_id=b"%d" % n) for n in range(ids)]
+    truth = Truth({(1, 3): arrivals[0].values}, {1: 3}, events={b"8": raised_by})
+    assert any(check_sink(source, truth, arrivals, Excuses(repeats=True))) == broken
+
+
+@pytest.mark.parametrize(("setbacks", "broken"), [(1, True), (2, False)])
+def test_each_setback_leaves_only_one_row_ahead_of_its_turn(setbacks, broken):
+    [source] = [source for source in SOURCES if source.name == "ids_once"]
+    arrivals = [sent(row) for row in (3, 1, 2, 5, 4)]
+    truth = Truth({each.change: each.values for each in arrivals}, {})
+    assert any(check_sink(source, truth, arrivals, Excuses(setbacks=setbacks))) == broken
 
 
 @pytest.mark.parametrize(

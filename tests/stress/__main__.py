@@ -26,14 +26,17 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     folder = Path(tempfile.mkdtemp(prefix="rowcall-stress-"))
-    log.info("Working in %s, where rowcall's log is kept.", folder)
-    with Kafka() as kafka, servers_beside(kafka) as servers:
+    log.info("Working in %s, which keeps the logs, and the evidence of any finding.", folder)
+    log.addHandler(journal := logging.FileHandler(folder / "journal"))
+    journal.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    with Kafka() as kafka:
         if arguments.run == "soak":
-            problems = soak(servers, folder, arguments.seed, arguments.minutes)
+            with servers_beside(kafka) as servers:
+                problems = soak(servers, folder, arguments.seed, arguments.minutes)
         else:
-            problems = fault_run(servers, folder, arguments.seed, arguments.count)
+            problems = fault_run(kafka, folder, arguments.seed, arguments.count)
     for problem in problems[:20]:
-        log.error("%s", problem)
+        log.error("%.1000s", problem)
     log.info("%d problems.", len(problems))
     return bool(problems)
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from stress.sources import Source
@@ -27,9 +28,22 @@ class Truth:
     bad: set[int] = field(default_factory=set)
     #: The changes that a query source has marked.
     marked: set[Change] = field(default_factory=set)
-    #: If not, `order_wait` may have been cut short, and rows that were dated in the future have
-    #: been sent ahead of their turn.
-    steady_clock: bool = True
+    #: By event id, the version of its row that raised it.
+    events: dict[bytes, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Excuses:
+    """What has befallen one source, as far as the manual lets that bend a promise."""
+
+    #: A crash, or the like: an ordinary sink may have what was in flight again.
+    repeats: bool = False
+    #: How often it began again from its saved position.
+    setbacks: int = 0
+    #: rowcall's clock was set, which may have cut `order_wait` short.
+    own_clock: bool = False
+    #: Rows that were dated in the future have been sent ahead of their turn.
+    database_clock: bool = False
 
 
 class Arrival(NamedTuple):
@@ -67,16 +81,16 @@ class Breach(NamedTuple):
 
 
 def check_sink(
-    source: Source, truth: Truth, arrivals: Sequence[Arrival], may_repeat: bool
+    source: Source, truth: Truth, arrivals: Sequence[Arrival], excuses: Excuses
 ) -> Iterator[Breach]:
     """`arrivals` is all that one sink has, with each partition in its order."""
     yield from _values(truth, arrivals)
     yield from _losses(source, truth, arrivals)
-    yield from _repeats(source, arrivals, may_repeat and not source.once)
-    yield from _message_ids(arrivals)
+    yield from _repeats(source, arrivals, excuses.repeats and not source.once)
+    yield from _message_ids(truth, arrivals)
     yield from _order_of_versions(arrivals)
-    if source.kind == "ids" or (source.kind == "times" and truth.steady_clock):
-        yield from _order_of_watermarks(source, arrivals, source.never_late and truth.steady_clock)
+    if source.kind == "ids" or (source.kind == "times" and not excuses.database_clock):
+        yield from _order_of_watermarks(source, arrivals, excuses)
 
 
 def check_parked(truth: Truth, parked: Sequence[int | str]) -> Iterator[Breach]:
@@ -130,22 +144,38 @@ def _copies(source: Source, arrivals: Sequence[Arrival]) -> Iterator[list[Arriva
 
 def _repeats(source: Source, arrivals: Sequence[Arrival], allowed: bool) -> Iterator[Breach]:
     for copies in _copies(source, arrivals):
-        # Other columns make another message, except where the id alone names a row.
-        alike = 1 if source.kind == "ids" else len({copy.shape for copy in copies})
-        if len(copies) > alike and not allowed:
+        if not allowed and not all(_is_reshaped(source, *pair) for pair in pairwise(copies)):
             yield Breach("repeated", str(copies))
 
 
-def _message_ids(arrivals: Sequence[Arrival]) -> Iterator[Breach]:
-    ids: dict[object, bytes] = {}
+def _is_reshaped(source: Source, first: Arrival, again: Arrival) -> bool:
+    """A row in flight that is read again under other columns makes another message, except where
+    its id alone names it. One that has only now become late was not in flight."""
+    return source.kind != "ids" and first.shape != again.shape and again.late <= first.late
+
+
+def _message_ids(truth: Truth, arrivals: Sequence[Arrival]) -> Iterator[Breach]:
+    shapes: dict[object, int] = {}
+    ids: dict[object, set[bytes]] = {}
     changes: dict[bytes, Change] = {}
     for arrival in arrivals:
         if (own := arrival.message_id) is None:
             continue
-        if ids.setdefault((arrival.change, arrival.event, arrival.shape), own) != own:
+        message = arrival.change, arrival.event
+        if shapes.get(message) != arrival.shape:
+            shapes[message], ids[message] = arrival.shape, set()
+        ids[message].add(own)
+        if len(ids[message]) > 1 + _later_updates(truth, arrival):
             yield Breach("repeated under another id", str(arrival))
         if changes.setdefault(own, arrival.change) != arrival.change:
             yield Breach("one id for two changes", f"{arrival} and {changes[own]}")
+
+
+def _later_updates(truth: Truth, arrival: Arrival) -> int:
+    """How many later Updates an Update's message shows already. With each that merges into it, it
+    stands for other events, and so is another message."""
+    raised = truth.events.get(arrival.event or b"", 1)
+    return arrival.change[1] - raised if 1 < raised <= arrival.change[1] < DELETED else 0
 
 
 def _order_of_versions(arrivals: Sequence[Arrival]) -> Iterator[Breach]:
@@ -165,13 +195,15 @@ def _order_of_versions(arrivals: Sequence[Arrival]) -> Iterator[Breach]:
 
 
 def _order_of_watermarks(
-    source: Source, arrivals: Sequence[Arrival], never_late: bool
+    source: Source, arrivals: Sequence[Arrival], excuses: Excuses
 ) -> Iterator[Breach]:
     def place(arrival: Arrival) -> tuple[Any, ...]:
         return (
             arrival.change[:1] if source.kind == "ids" else (arrival.values[0], arrival.change[0])
         )
 
+    never_late = source.never_late and not excuses.own_clock
+    overtakers: dict[int, set[Change]] = defaultdict(set)
     last_copy = {arrival.change[0]: number for number, arrival in enumerate(arrivals)}
     highest: dict[int, Arrival] = {}
     seen = set()
@@ -187,4 +219,8 @@ def _order_of_watermarks(
             highest[arrival.partition] = arrival
         # After a crash an ordinary sink gets a stretch again, in order, with what has joined it.
         elif source.once or last_copy[top.change[0]] < number:
-            yield Breach("out of order", f"{arrival} after {top}, and not flagged")
+            # A sink that is not sent the stretch again gets only what has joined it. So each
+            # setback leaves one row ahead of its turn, unless writers are waited for.
+            overtakers[arrival.partition].add(top.change)
+            if never_late or len(overtakers[arrival.partition]) > excuses.setbacks:
+                yield Breach("out of order", f"{arrival} after {top}, and not flagged")

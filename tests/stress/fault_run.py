@@ -4,16 +4,17 @@ import logging
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Rowcall
+from harness import Kafka, Rowcall
 from harness.clock import FakeClock
 from harness.disks import SmallDisks
+from stress.evidence import keep_evidence
 from stress.faults import CLOCK_RANGE, FAULTS, Fault, Scene
 from stress.pipeline import Pipeline
-from stress.servers import Servers
+from stress.servers import Servers, servers_beside
 from stress.sources import SOURCES
 from stress.workload import Writers
 
@@ -24,41 +25,55 @@ Volley = Sequence[Fault]
 _FAULTS_PER_LEG = 100
 
 
-def fault_run(servers: Servers, folder: Path, seed: int, count: int) -> list[str]:
-    """Runs legs of 100 faults, each under the next seed, and gives the problems of all."""
+def fault_run(kafka: Kafka, folder: Path, seed: int, count: int) -> list[str]:
+    """Runs legs of 100 faults, each under the next seed, and gives the problems of all. Only the
+    broker outlasts a leg."""
     tally: Counter[str] = Counter()
-    struck: Counter[str] = Counter()
-    problems: list[str] = []
+    problems: dict[int, list[str]] = {}
     for leg_seed, done in enumerate(range(0, count, _FAULTS_PER_LEG), seed):
-        # Every fourth leg has only faults after which nothing at all may be repeated.
-        faults = [fault for fault in FAULTS if leg_seed % 4 or not fault.excuses_repeats]
-        # Every second one leaves the clocks alone, so that order is checked in full.
-        faults = [fault for fault in faults if leg_seed % 2 or "clock" not in fault.target]
-        drawn = random.Random(leg_seed).choices(
-            faults, [fault.weight for fault in faults], k=min(_FAULTS_PER_LEG, count - done)
-        )
+        faults = _draw(leg_seed, min(_FAULTS_PER_LEG, count - done))
+        home = folder / str(leg_seed)
+        home.mkdir()
         log.info("Leg with seed %d", leg_seed)
         try:
-            found = run_leg(servers, folder / str(leg_seed), leg_seed, drawn, tally)
-            struck.update(fault.name for fault in drawn)
-        except AssertionError as failure:
-            found = [str(failure)]
+            kafka.thaw()
+            kafka.start()
+            with servers_beside(kafka) as servers:
+                found = run_leg(servers, home, leg_seed, faults, tally)
+        except Exception as failure:
+            log.exception("The leg broke off.")
+            found = [f"The leg broke off: {failure!r}"]
+        problems[leg_seed] = found
         if found:
-            (folder / str(leg_seed) / "problems").write_text("\n".join(found))
-            log.error("%d problems, of which the first is: %s", len(found), found[0])
-        problems += (f"Seed {leg_seed}: {problem}" for problem in found)
-        log.info("%d faults so far: %s", struck.total(), dict(tally))
-    for fault in FAULTS:
-        log.info("%5d %s", struck[fault.name], fault.name)
-    return problems
+            (home / "problems").write_text("".join(f"{problem}\n" for problem in found))
+            log.error("%d problems, of which the first is: %.1000s", len(found), found[0])
+        log.info("%d faults so far.", sum(tally[fault.name] for fault in FAULTS))
+    _summarise(tally, problems)
+    return [f"Seed {seed}: {problem}" for seed, found in problems.items() for problem in found]
+
+
+def _draw(seed: int, count: int) -> list[Fault]:
+    # Every fourth leg has only faults after which nothing at all may be repeated.
+    faults = [fault for fault in FAULTS if seed % 4 or not fault.excuses_repeats]
+    # Every second one leaves the clocks alone, so that order is checked in full.
+    faults = [fault for fault in faults if seed % 2 or "clock" not in fault.target]
+    return random.Random(seed).choices(faults, [fault.weight for fault in faults], k=count)
+
+
+def _summarise(tally: Counter[str], problems: Mapping[int, Sequence[str]]) -> None:
+    struck = {fault.name: tally[fault.name] for fault in FAULTS}
+    figures = {name: count for name, count in tally.items() if name not in struck}
+    findings = {f"problems with seed {seed}": len(found) for seed, found in problems.items()}
+    lines = {**struck, "faults in all": sum(struck.values()), **figures, **findings}
+    log.info("Summary\n%s", "\n".join(f"{count:11,} {name}" for name, count in lines.items()))
 
 
 def run_leg(
     servers: Servers, folder: Path, seed: int, faults: Sequence[Fault], tally: Counter[str]
 ) -> list[str]:
-    """Strikes a fresh pipeline with all of `faults`, and gives the promises that it broke."""
+    """Strikes a fresh pipeline with all of `faults`, and gives the promises that it broke. `tally`
+    gets each fault that has struck, and the checker's figures."""
     chance = random.Random(seed)
-    servers.primary_clock.set(0)
     with (
         servers.primary.database() as database,
         Rowcall(folder) as rowcall,
@@ -68,22 +83,29 @@ def run_leg(
         rowcall.env |= clock.env
         rowcall.launcher = disks.launcher
         with Pipeline(servers, database, rowcall, SOURCES, every_ms=200) as pipeline:
-            with Writers(database.url, seed, pause=0.4, most_rows=3):
-                pipeline.await_flow()
-                for volley in _volleys(faults, chance):
-                    log.info("%s", ", ".join(fault.name for fault in volley))
-                    scenes = [
-                        Scene(pipeline, random.Random(chance.random()), disks, clock)
-                        for _ in volley
-                    ]
-                    _strike(volley, scenes)
+            try:
+                with Writers(database.url, seed, pause=0.4, most_rows=3):
                     pipeline.await_flow()
-                    tally["volleys"] += 1
-            # An event that is dated in the future waits for its time.
-            servers.primary_clock.set(CLOCK_RANGE)
-            pipeline.drain()
-            may_repeat = any(fault.excuses_repeats for fault in faults)
-            return list(pipeline.breaches(disks.home, may_repeat, tally))
+                    for volley in _volleys(faults, chance):
+                        log.info("%s", ", ".join(fault.name for fault in volley))
+                        scenes = [
+                            Scene(pipeline, random.Random(chance.random()), disks, clock)
+                            for _ in volley
+                        ]
+                        _strike(volley, scenes)
+                        tally.update(fault.name for fault in volley)
+                        pipeline.await_flow()
+                # An event that is dated in the future waits for its time.
+                servers.primary_clock.set(CLOCK_RANGE)
+                pipeline.drain()
+                may_repeat = any(fault.excuses_repeats for fault in faults)
+                found = list(pipeline.breaches(disks.home, may_repeat, tally))
+            except Exception:
+                keep_evidence(pipeline, disks.home)
+                raise
+            if found:
+                keep_evidence(pipeline, disks.home)
+            return found
 
 
 def _volleys(faults: Iterable[Fault], chance: random.Random) -> list[Volley]:

@@ -186,7 +186,7 @@ def _alter(*statements: str) -> Callable[[Scene], None]:
 
 def _set_own_clock(scene: Scene) -> None:
     assert scene.clock
-    scene.pipeline.steady_clock = False
+    scene.pipeline.own_clock_was_set = True
     scene.clock.set(scene.chance.choice([-1, 1]) * scene.chance.choice([90, 7200, 3 * 86400]))
     time.sleep(1)
     scene.linger()
@@ -195,7 +195,7 @@ def _set_own_clock(scene: Scene) -> None:
 
 
 def _set_database_clock(scene: Scene) -> None:
-    scene.pipeline.steady_clock = False
+    scene.pipeline.database_clock_was_set = True
     scene.servers.primary_clock.set(scene.chance.randint(0, CLOCK_RANGE))
 
 

@@ -12,10 +12,10 @@ from typing import Any, Self
 from harness import HOST, OWNER, READER, PostgresDatabase, Rowcall, lines, wait_until
 from harness.api import Api
 from harness.probes import Probes
-from stress.checker import Arrival, Truth, check_parked, check_sink, count_repeats
+from stress.checker import Arrival, Excuses, Truth, check_parked, check_sink, count_repeats
 from stress.servers import Servers
 from stress.sources import Source
-from stress.workload import VALUES, create_tables
+from stress.workload import VALUES, create_tables, remember_events
 
 #: Seconds without headway, once every fault is over, that count as a hang.
 PATIENCE = 120
@@ -33,18 +33,18 @@ class Pipeline:
         self.servers, self.database, self.rowcall = servers, database, rowcall
         self.sources = sources
         self.probes = Probes()
-        #: Until a fault sets a clock.
-        self.steady_clock = True
+        self.own_clock_was_set = self.database_clock_was_set = False
         #: Each source's interval. Changing one gives a reload something to do.
         self.every_ms = {source.name: every_ms for source in sources}
-        self._topics = {source.name: f"{database.name}.{source.name}" for source in sources}
-        for topic in self._topics.values():
+        self.topics = {source.name: f"{database.name}.{source.name}" for source in sources}
+        for topic in self.topics.values():
             servers.kafka.create_topic(2, {"retention.ms": -1}, name=topic)
         create_tables(database)
         self.configure()
         for source in sources:
             if source.kind == "events":
                 database.execute(rowcall("triggers", source.name).stdout)
+                remember_events(database, source)
         servers.replica.catch_up()
         self.api = Api.with_new_token(rowcall, f"http://{self.probes.address}")
 
@@ -53,11 +53,18 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
-        (self.rowcall.folder / "log").write_text("".join(run.log for run in self.rowcall.started))
+        (self.rowcall.folder / "log").write_text(self.log)
+
+    @property
+    def log(self) -> str:
+        return "".join(run.log for run in self.rowcall.started)
 
     def configure(self) -> None:
         servers, url = self.servers, self.database.url_for
         kafka = {"brokers": f"{HOST}:{servers.kafka.proxy.port}"}
+        # An earlier pipeline's sources had the same names, and have left their checkpoints.
+        once = {"exactly_once": True, "progress_topic": f"{self.database.name}.progress"}
+        once["transactional_id"] = self.database.name
         files = {s.name: {"file": {"path": f"files/{s.name}"}} for s in self.sources if not s.once}
         self.rowcall.configure(
             {
@@ -69,11 +76,11 @@ class Pipeline:
                 },
                 "sinks": {
                     "ordinary": {"kafka": kafka},
-                    "once": {"kafka": {**kafka, "exactly_once": True}},
+                    "once": {"kafka": {**kafka, **once}},
                     **files,
                 },
                 "sources": {
-                    source.name: source.settings(self._topics[source.name])
+                    source.name: source.settings(self.topics[source.name])
                     | {"every": f"{self.every_ms[source.name]}ms"}
                     for source in self.sources
                 },
@@ -126,13 +133,17 @@ class Pipeline:
 
     def breaches(self, home: Path, may_repeat: bool, tally: Counter[str]) -> Iterator[str]:
         """After `drain`. `home` is rowcall's folder. Adds what it has compared to `tally`."""
-        for run in self.rowcall.started:
-            yield from re.findall(r".*Internal error.*", run.log)
+        log = self.log
+        yield from re.findall(r".*Internal error.*", log)
         truths = {table: self._truth(table) for table in {s.table for s in self.sources}}
         tally["changes committed"] += sum(len(truth.history) for truth in truths.values())
         for source in self.sources:
             truth = truths[source.table]
-            records = self.servers.kafka.read(self._topics[source.name])
+            setbacks = len(re.findall(rf" error {source.name}\b| Running \d+ sources", log)) - 1
+            excuses = Excuses(
+                may_repeat, setbacks, self.own_clock_was_set, self.database_clock_was_set
+            )
+            records = self.servers.kafka.read(self.topics[source.name])
             sinks = {"Kafka": [Arrival.of(r.json(), r.partition, r.headers) for r in records]}
             if not source.once:
                 sinks["file"] = [Arrival.of(line) for line in lines(home / "files" / source.name)]
@@ -141,7 +152,7 @@ class Pipeline:
                 tally["flagged late"] += sum(arrival.late for arrival in arrivals)
                 repeats = "repeats under exactly_once" if source.once else "repeats"
                 tally[repeats] += count_repeats(source, arrivals)
-                for promise, detail in check_sink(source, truth, arrivals, may_repeat):
+                for promise, detail in check_sink(source, truth, arrivals, excuses):
                     yield f"{source.name} to {sink}: {promise}: {detail}"
             parked = self._parked(source)
             tally["parked"] += len(parked)
@@ -150,7 +161,9 @@ class Pipeline:
 
     def _truth(self, table: str) -> Truth:
         truth = Truth({}, dict(self.database.query(f"SELECT id, version FROM {table}")))
-        truth.steady_clock = self.steady_clock
+        raised = """SELECT event_id, rank() OVER (PARTITION BY id ORDER BY event_id)
+                    FROM raised WHERE origin = %s"""
+        truth.events = {b"%d" % event: n for event, n in self.database.query(raised, [table])}
         history = f"SELECT id, version, bad, marked, {VALUES} FROM history WHERE origin = %s"
         for row, version, bad, marked, *values in self.database.query(history, [table]):
             truth.history[row, version] = tuple(values)

@@ -10,7 +10,7 @@ import psycopg
 
 from harness import Database
 from harness.postgres import PostgresSession
-from stress.sources import SOURCES, TABLES
+from stress.sources import SOURCES, TABLES, Source
 
 #: The columns whose values are compared, after `id` and `version`.
 VALUES = "changed_at, amount, ratio, note, scan, doc"
@@ -19,6 +19,12 @@ _SHARED = f"""
 CREATE TABLE history (
     origin text, id bigint, version int, changed_at timestamptz, amount numeric, ratio float8,
     note text, scan bytea, doc jsonb, bad boolean, marked boolean);
+CREATE TABLE raised (origin text, event_id bigint, id text, verb text, at timestamptz);
+CREATE FUNCTION remember_event() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO raised
+    VALUES (TG_ARGV[0], NEW.event_id, NEW.object_key, NEW.object_function, NEW.event_time);
+    RETURN NULL;
+END $$;
 CREATE FUNCTION remember() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO history
     SELECT TG_ARGV[0], id, version, {VALUES}, bad, done FROM (SELECT NEW.*) AS written;
@@ -55,6 +61,12 @@ def create_tables(database: Database) -> None:
             database.execute(f"CREATE INDEX ON {table} (id) WHERE NOT done")
         elif kind != "events":
             database.execute(f"CREATE INDEX ON {table} (changed_at, id)")
+
+
+def remember_events(database: Database, source: Source) -> None:
+    database.execute(f"""
+        CREATE TRIGGER remember AFTER INSERT ON {source.event_table}
+        FOR EACH ROW EXECUTE FUNCTION remember_event({source.table})""")
 
 
 class Writers:
