@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/bytes.hpp"
 #include "core/clock.hpp"
 #include "core/error.hpp"
 #include "core/value.hpp"
@@ -16,12 +17,14 @@ namespace rowcall {
 class Packer {
  public:
   Packer& number(std::uint64_t number) {
-    for (; number >= 0x80U; number >>= 7U) bytes_ += static_cast<char>(number | 0x80U);
-    bytes_ += static_cast<char>(number);
+    char* at = bytes_.room(10);
+    for (; number >= 0x80U; number >>= 7U) *at++ = static_cast<char>(number | 0x80U);
+    *at++ = static_cast<char>(number);
+    bytes_.end_at(at);
     return *this;
   }
   Packer& text(std::string_view text) {
-    number(text.size()).bytes_ += text;
+    number(text.size()).bytes_.append(text);
     return *this;
   }
   Packer& time(Time time) { return number(time.time_since_epoch().count()); }
@@ -34,10 +37,10 @@ class Packer {
     return *this;
   }
 
-  std::string take() { return std::move(bytes_); }
+  std::string take() { return std::string(std::exchange(bytes_, {}).view()); }
 
  private:
-  std::string bytes_;
+  Bytes bytes_;
 };
 
 /// Reads what a Packer wrote, in the same order. Throws `bad_setup` if the bytes end early.

@@ -31,8 +31,8 @@ class Idioms {
   virtual const WriteForms& writes() const = 0;
 
   /// Waits until no other transaction holds the turn of this `key`, holds it until this one ends,
-  /// and takes the snapshot only then. Call it first.
-  virtual void take_turn(Connection& /*connection*/, std::int64_t /*key*/,
+  /// and takes the snapshot only then. Call it first, but for `limit_silence` with this `silence`.
+  virtual void take_turn(Connection& /*connection*/, std::int64_t /*key*/, Duration /*silence*/,
                          const Deadline& /*deadline*/) const {}
 
   /// Has the server roll back if the client says nothing for this long, as when it is frozen.

@@ -19,6 +19,9 @@ class Twins {
     }
   }
 
+  /// Whether it has been given this hash.
+  bool has_met(const Hash& hash) const { return met_.contains(hash); }
+
  private:
   std::unordered_map<Hash, std::uint32_t, Hash::Hasher> met_;
 };

@@ -69,10 +69,14 @@ std::string Channel::command(const std::string& sql, const Deadline& deadline) {
   return PQcmdStatus(wire_.ask(sql, {}, deadline).get());
 }
 
-void Channel::begin(const std::string& sql, const Deadline& deadline) {
-  deadline.check(wire_.who());
+void Channel::send_begin(const std::string& sql) {
   wire_.send(sql);
   wire_.send(transaction_settings_);
+}
+
+void Channel::begin(const std::string& sql, const Deadline& deadline) {
+  deadline.check(wire_.who());
+  send_begin(sql);
   wire_.finish(deadline);
 }
 

@@ -20,6 +20,8 @@ class Channel {
   /// Runs one statement that needs no settings, and gives its tag, such as `COMMIT`.
   std::string command(const std::string& sql, const Deadline& deadline);
   void begin(const std::string& sql, const Deadline& deadline);
+  /// The same, as part of an exchange.
+  void send_begin(const std::string& sql);
 
   /// Asks the server, and learns every type that the statement takes or gives.
   std::shared_ptr<const Description> describe(const std::string& sql, const Deadline& deadline);

@@ -92,20 +92,20 @@ class PostgresConnection final : public Connection {
   }
 
   /// A snapshot dates from before any wait within its transaction. So the wait is for the session's
-  /// lock, which outlasts the chain into a new transaction and is then traded for that one's. The
-  /// session is never idle meanwhile, so a pooler cannot give it to another client.
-  void await_turn(std::int64_t key, const Deadline& deadline) {
-    const Datum lock = Datum::of_text(std::to_string(key));
+  /// lock, which outlasts the chain into a new transaction and is then traded for that one's. All
+  /// is one exchange, so neither a pooler nor a frozen client can come in between.
+  void await_turn(const std::string& key, const std::string& silence, const Deadline& deadline) {
     try {
-      const Page before = query({"SELECT current_setting('idle_in_transaction_session_timeout'), "
-                                 "pg_advisory_lock($1::text::bigint)",
-                                 {lock}},
-                                deadline);
-      channel_.begin("COMMIT AND CHAIN", deadline);
-      query({"SELECT set_config('idle_in_transaction_session_timeout', $2, true), "
-             "pg_advisory_xact_lock($1::text::bigint), pg_advisory_unlock($1::text::bigint)",
-             {lock, Datum::of(before.at(0, 0))}},
-            deadline);
+      reconnecting(deadline, [&] {
+        deadline.check(target_.who);
+        wire().send("SELECT pg_advisory_lock($1::bigint)", std::array{key.c_str()});
+        channel_.send_begin("COMMIT AND CHAIN");
+        wire().send(
+            "SELECT set_config('idle_in_transaction_session_timeout', $2, true), "
+            "pg_advisory_xact_lock($1::bigint), pg_advisory_unlock($1::bigint)",
+            std::array{key.c_str(), silence.c_str()});
+        wire().finish(deadline);
+      });
     } catch (const Error&) {
       wire().close();  // A rollback would leave the session's lock.
       throw;
@@ -223,8 +223,10 @@ std::unique_ptr<Connection> connect(const Target& target, std::shared_ptr<Descri
   return std::make_unique<PostgresConnection>(target, std::move(shared), deadline);
 }
 
-void await_turn(Connection& connection, std::int64_t key, const Deadline& deadline) {
-  if (auto* own = dynamic_cast<PostgresConnection*>(&connection)) own->await_turn(key, deadline);
+void await_turn(Connection& connection, const std::string& key, const std::string& silence,
+                const Deadline& deadline) {
+  if (auto* own = dynamic_cast<PostgresConnection*>(&connection))
+    own->await_turn(key, silence, deadline);
 }
 
 }  // namespace rowcall::db::postgres

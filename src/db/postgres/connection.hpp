@@ -10,7 +10,9 @@ namespace rowcall::db::postgres {
 std::unique_ptr<Connection> connect(const Target& target, std::shared_ptr<Descriptions> shared,
                                     const Deadline& deadline);
 
-/// As `Idioms::take_turn`. Does nothing for a connection that `connect` did not make.
-void await_turn(Connection& connection, std::int64_t key, const Deadline& deadline);
+/// As `Idioms::take_turn`, with `silence` in milliseconds. Does nothing for a connection that
+/// `connect` did not make.
+void await_turn(Connection& connection, const std::string& key, const std::string& silence,
+                const Deadline& deadline);
 
 }  // namespace rowcall::db::postgres

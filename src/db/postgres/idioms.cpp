@@ -14,12 +14,14 @@
 namespace rowcall::db::postgres {
 namespace {
 
+std::string milliseconds_of(Duration limit) {
+  return std::to_string(std::min<std::int64_t>(limit / std::chrono::milliseconds(1), INT32_MAX));
+}
+
 void set_milliseconds(Connection& connection, std::string_view setting, Duration limit,
                       const Deadline& deadline) {
-  const std::int64_t milliseconds =
-      std::min<std::int64_t>(limit / std::chrono::milliseconds(1), INT32_MAX);
   connection.query({"SELECT set_config($1, $2, true)",
-                    {Datum::of_text(setting), Datum::of_text(std::to_string(milliseconds))}},
+                    {Datum::of_text(setting), Datum::of_text(milliseconds_of(limit))}},
                    deadline);
 }
 
@@ -80,9 +82,9 @@ class PostgresIdioms final : public Idioms {
   const TriggerSql& triggers() const override { return trigger_sql(); }
   const WriteForms& writes() const override { return postgres_writes; }
 
-  void take_turn(Connection& connection, std::int64_t key,
+  void take_turn(Connection& connection, std::int64_t key, Duration silence,
                  const Deadline& deadline) const override {
-    await_turn(connection, key, deadline);
+    await_turn(connection, std::to_string(key), milliseconds_of(silence), deadline);
   }
 
   void limit_silence(Connection& connection, Duration limit,

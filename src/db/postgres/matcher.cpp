@@ -6,9 +6,9 @@
 #include <set>
 
 #include "core/error.hpp"
-#include "core/json_text.hpp"
 #include "core/text.hpp"
 #include "db/adapter.hpp"
+#include "db/json_list.hpp"
 #include "db/postgres/native.hpp"
 
 namespace rowcall::db::postgres {
@@ -32,14 +32,9 @@ std::string likely_type(Type key, Type matched, const std::string& matched_type)
 Tuple arrays_of(const Page& keys) {
   Tuple arrays;
   for (std::size_t column = 0; column < keys.width(); ++column) {
-    Bytes json;
-    json.append('[');
-    for (std::size_t row = 0; row < keys.size(); ++row) {
-      if (row > 0) json.append(',');
-      std::ignore = write_json(json, keys.at(row, column));  // The server checks the encoding.
-    }
-    json.append(']');
-    arrays.push_back(Datum::of({Type::json, json.view()}));
+    const auto cell = [&](std::size_t row) { return keys.at(row, column); };
+    arrays.push_back(
+        json_list(std::views::iota(std::size_t{0}, keys.size()) | std::views::transform(cell)));
   }
   return arrays;
 }

@@ -6,6 +6,7 @@
 
 #include "core/confidential.hpp"
 #include "core/text.hpp"
+#include "engine/delivery/reprieve.hpp"
 
 namespace rowcall::engine {
 
@@ -30,7 +31,10 @@ Error timeout_error(const std::string& when) {
 }  // namespace
 
 Poller::Poller(const Plan& plan, state::Store& store, Workers& workers, std::function<void()> alert)
-    : plan_(plan), store_(store), courier_(plan, store, workers, std::move(alert)) {}
+    : plan_(plan),
+      store_(store),
+      workers_(workers),
+      courier_(plan, store, workers, std::move(alert)) {}
 
 Courier::View Poller::view() const {
   Courier::View view = courier_.view();
@@ -173,8 +177,10 @@ Next Poller::poll_once(bool thorough, const Deadline& stop) {
       courier_.submit(std::move(parcel));
   }
   if (source_->transaction_ends()) {
-    anticipate(rows_read_ - rows_before, stop);
-    next = acknowledge(stop);
+    // Marks that were broken off would leave rows that have been sent to any other poller.
+    const Reprieve reprieve(stop, 5s, workers_);
+    anticipate(rows_read_ - rows_before, reprieve.deadline());
+    next = acknowledge(stop, reprieve.deadline());
   }
   if (!source_) return next;
   if (is_cut_short && !await(Goal::idle, stop)) next = Next::held;
@@ -188,7 +194,7 @@ Next Poller::poll_once(bool thorough, const Deadline& stop) {
   return next;
 }
 
-void Poller::anticipate(std::size_t rows, const Deadline& stop) {
+void Poller::anticipate(std::size_t rows, const Deadline& deadline) {
   const auto await_receipts = [this](Duration limit) {
     std::vector<source::Receipt> receipts;
     if (const Courier::View view = courier_.await_idle(limit); !view.busy && !view.stoppage)
@@ -196,7 +202,7 @@ void Poller::anticipate(std::size_t rows, const Deadline& stop) {
     return receipts;
   };
   try {
-    run_marks(rows, [&] { source_->anticipate(await_receipts, stop); });
+    run_marks(rows, [&] { source_->anticipate(await_receipts, deadline); });
   } catch (...) {
     // The transaction may hold the marks of rows that no sink has, so none of it may be committed.
     let_go();
@@ -204,7 +210,7 @@ void Poller::anticipate(std::size_t rows, const Deadline& stop) {
   }
 }
 
-Next Poller::acknowledge(const Deadline& stop) {
+Next Poller::acknowledge(const Deadline& stop, const Deadline& deadline) {
   // A stop waits a moment, so that what has been sent is marked rather than rolled back.
   bool is_settled = true;
   try {
@@ -216,7 +222,6 @@ Next Poller::acknowledge(const Deadline& stop) {
   if (!is_settled) return yield(stop);
   Next next = Next::nothing;
   const auto finish = [&](Outbox& outbox) {
-    const Deadline deadline = stop.cancelled() ? Deadline().within(5s) : stop;
     const std::vector<source::Receipt> receipts = outbox.receipts();
     source::Acknowledged acknowledged;
     store_.check_lease();

@@ -63,8 +63,9 @@ class Poller {
   std::unique_ptr<source::Source> start_source(const Deadline& stop) const;
   void drain(const Deadline& stop, const std::function<void()>& headway);
   source::Next poll_once(bool thorough, const Deadline& stop);
-  void anticipate(std::size_t rows, const Deadline& stop);
-  source::Next acknowledge(const Deadline& stop);
+  /// In these two, `deadline` is for the marks.
+  void anticipate(std::size_t rows, const Deadline& deadline);
+  source::Next acknowledge(const Deadline& stop, const Deadline& deadline);
   /// If `work` runs into the transaction's timeout, later polls take fewer rows.
   void run_marks(std::size_t rows, const std::function<void()>& work);
   bool goes_on(source::Next next) const;
@@ -84,6 +85,7 @@ class Poller {
 
   const Plan& plan_;
   state::Store& store_;
+  Workers& workers_;
   Courier courier_;
   std::unique_ptr<source::Source> source_;
   std::optional<source::Condition> condition_;

@@ -45,6 +45,7 @@ bool Dispatcher::offer(Job& job, Ticket& ticket) {
     case Topic::Plan::ask:
       producer_->describe(RD_KAFKA_RESOURCE_TOPIC, topic.name(), &topic);
       topic.asked();
+      producer_->topic(topic.name());  // Its partitions are looked up meanwhile.
       return false;
     case Topic::Plan::wait:
       return false;

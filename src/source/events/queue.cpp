@@ -17,6 +17,8 @@ namespace {
 
 /// The most events, beyond those claimed, that one poll looks at.
 constexpr std::size_t most_others = 100'000;
+/// With fewer claimed events, a count would save less than its round trip costs.
+constexpr std::size_t fewest_for_a_count = 500;
 /// The most held objects that one poll looks past.
 constexpr std::size_t most_passed = 100;
 
@@ -183,13 +185,22 @@ void Queue::add_others(Claim& claim, const std::string& object, const Access& ac
     return;
   }
 
+  const EventTable::Pick keys = table_.among(Role::key, claimed).front();
+  const std::string of_keys = with_keys(object, keys) + " AND " + table_.is_due();
+  // A backlog of one event for each object is common, and counting costs less than reading.
+  if (!expects_others_ && claimed.size() >= fewest_for_a_count) {
+    const std::string count =
+        fmt::format("SELECT count(*) FROM ({}) n",
+                    dialect_.limited("SELECT 1 AS one " + of_keys, claimed.size() + 1));
+    const Page found = access.connection.query({count, keys.values}, access.deadline);
+    if (count_at(found, 0) == std::ssize(claimed)) return;
+  }
+
   // As `raised_before`. The coalesce keeps the planner from walking the primary key.
   const bool by_time = table_.column(Role::id).type == Type::text && table_.has(Role::time);
   const std::size_t most = most_others + claimed.size();
-  const EventTable::Pick keys = table_.among(Role::key, claimed).front();
   const std::string select =
-      fmt::format("SELECT {0} {1} AND {2} ORDER BY {3}coalesce({4}, {4})", table_.list(),
-                  with_keys(object, keys), table_.is_due(),
+      fmt::format("SELECT {0} {1} ORDER BY {2}coalesce({3}, {3})", table_.list(), of_keys,
                   by_time ? table_.name(Role::time) + ", " : "", table_.name(Role::id));
   const Page& page = claim.pages.emplace_back(
       access.connection.query({dialect_.limited(select, most), keys.values}, access.deadline));
@@ -221,9 +232,10 @@ std::span<Event> Queue::lock(std::vector<Event>& events, const Access& access) c
   });
 }
 
-bool Queue::complete(Claim& claim, std::vector<std::string>& passed, const Access& access) const {
+bool Queue::complete(Claim& claim, std::vector<std::string>& passed, const Access& access) {
   if (is_own_) return true;
   for (const Settings& object : events_["objects"].children) add_others(claim, object.name, access);
+  expects_others_ = !claim.others.empty();
 
   const auto object_of = [](const Event& event) {
     return std::pair(event[Role::object].text, event[Role::key].text);

@@ -58,7 +58,7 @@ class Queue {
   /// Adds `others`. Gives false if another worker holds an event of one of the objects, having
   /// dropped those objects. The transaction must then be rolled back, to free their events.
   /// Conditions for the first such objects are added to `passed`.
-  bool complete(Claim& claim, std::vector<std::string>& passed, const Access& access) const;
+  bool complete(Claim& claim, std::vector<std::string>& passed, const Access& access);
   /// Locks the claimed events again in a new transaction, and drops those that it cannot.
   void reclaim(Claim& claim, const Access& access) const;
 
@@ -83,6 +83,8 @@ class Queue {
   EventTable table_;
   bool locks_;
   bool lacks_index_ = false;
+  /// The objects of the last claim had further events.
+  bool expects_others_ = false;
 };
 
 }  // namespace rowcall::source

@@ -8,6 +8,8 @@ namespace rowcall::source {
 namespace {
 
 constexpr const char* marks_identity = "the marks in a table";
+/// The position is short, and the entries are the head of this note.
+constexpr std::int64_t entries_note = 0;
 constexpr int most_missed = 100;
 
 }  // namespace
@@ -18,10 +20,15 @@ Deliveries::Deliveries(const Context& context, const Deadline& deadline) : conte
   Unpacker in(saved.position);
   last_number_ = in.number();
   committing_ = in.text();
+  const bool commits_all = in.number() != 0;
+  const auto note = saved.notes.find(entries_note);
+  in =
+      Unpacker(note != saved.notes.end() && note->second ? note->second->head : std::string_view());
   while (!in.done()) {
     const std::uint64_t row = in.number();
     entries_[row] = {last_number_ - in.number(), static_cast<int>(in.number()), in.number(),
                      in.number() != 0, static_cast<Mark>(in.number())};
+    if (commits_all) entries_[row].mark = Mark::committing;
   }
   // A rehearsal may come in the middle of a running instance's commit.
   if (!context.rehearsal) resolve_doubt(deadline);
@@ -65,9 +72,16 @@ void Deliveries::commit(Transaction& transaction, std::span<const Hash> marked,
   if (!marked.empty()) {
     committing_ =
         transaction.dialect().idioms().transaction_name(transaction.connection(), deadline);
-    for (const Hash& row : marked) entries_.at(row.low).mark = Mark::committing;
-    changed_ = true;
-    save();
+    std::size_t rows = 0;
+    for (const Hash& row : marked)
+      rows +=
+          std::exchange(entries_.at(row.low).mark, Mark::committing) != Mark::committing ? 1 : 0;
+    if (!changed_ && rows == entries_.size()) {
+      context_.store.commit(context_.name(), {.progress = position(true)});
+    } else {
+      changed_ = true;
+      save();
+    }
   }
   bool is_asked = false;
   try {
@@ -109,23 +123,31 @@ void Deliveries::note_delivered(const Hash& row) {
 
 void Deliveries::save() {
   number_is_open_ = false;
-  std::erase_if(entries_, [&](const auto& entry) {
-    return entry.second.missed >= 0 && renewed_keys_.contains(entry.second.key);
-  });
-  renewed_keys_.clear();
+  if (!renewed_keys_.empty()) {
+    std::erase_if(entries_, [&](const auto& entry) {
+      return entry.second.missed >= 0 && renewed_keys_.contains(entry.second.key);
+    });
+    renewed_keys_.clear();
+  }
   entries_at_last_save_ = entries_.size();
   if (!changed_ || context_.rehearsal) return;
   Packer out;
-  out.number(last_number_).text(committing_);
   for (const auto& [row, entry] : entries_) {
     out.number(row).number(last_number_ - entry.number).number(std::max(entry.missed, 0));
     out.number(entry.key).number(entry.delivered ? 1 : 0);
     out.number(static_cast<std::uint64_t>(entry.mark));
   }
-  context_.store.commit(context_.name(), {.progress = state::Progress{.identity = marks_identity,
-                                                                      .position = out.take(),
-                                                                      .drop_notes = true}});
+  state::Progress progress = position(false);
+  progress.drop_notes = true;
+  progress.notes[entries_note] = state::Note{out.take(), std::make_shared<std::string>()};
+  context_.store.commit(context_.name(), {.progress = std::move(progress)});
   changed_ = false;
+}
+
+state::Progress Deliveries::position(bool commits_all) const {
+  return {.identity = marks_identity,
+          .position =
+              Packer().number(last_number_).text(committing_).number(commits_all ? 1 : 0).take()};
 }
 
 void Deliveries::retire_only(std::span<const Hash> marked) {
@@ -155,7 +177,8 @@ bool Deliveries::retire(std::span<const Hash> unmarked, bool partial, bool polls
                    entry.mark};
   }
   changed_ |= kept.size() != entries_.size();
-  entries_ = std::move(kept);
+  entries_.clear();  // Its buckets serve the next poll.
+  entries_.merge(kept);
   entries_at_last_save_ = entries_.size();
   // The database can tell a successor what this would, unless it restarts. With exactly-once, that
   // doubt would cost more than an id.

@@ -68,6 +68,8 @@ class Deliveries {
     Mark mark = Mark::missing;
   };
 
+  /// With `commits_all`, every entry that was saved counts as being committed.
+  state::Progress position(bool commits_all) const;
   void resolve_doubt(const Deadline& deadline);
   /// Gives `mark` to the entries that were being committed. Says whether there were any.
   bool end_commit(Mark mark);

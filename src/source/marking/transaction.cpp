@@ -27,9 +27,10 @@ Transaction::Transaction(db::Database& database, db::Transaction kind, Duration 
     : database_(database),
       dialect_(database.dialect()),
       connection_(database.lease_for_long(stop)),
-      ends_(now() + timeout) {
+      ends_(now() + timeout),
+      silence_(timeout + std::chrono::seconds(5)) {
   connection_->begin(kind, bound(stop));
-  dialect_.idioms().limit_silence(*connection_, timeout + std::chrono::seconds(5), bound(stop));
+  dialect_.idioms().limit_silence(*connection_, silence_, bound(stop));
 }
 
 Transaction::~Transaction() {
@@ -40,6 +41,10 @@ Transaction::~Transaction() {
 Deadline Transaction::bound(const Deadline& stop) const {
   return stop.within(
       std::chrono::ceil<std::chrono::milliseconds>(std::max(ends_ - now(), Duration{})));
+}
+
+void Transaction::take_turn(std::int64_t key, const Deadline& deadline) const {
+  dialect_.idioms().take_turn(*connection_, key, silence_, deadline);
 }
 
 bool Transaction::attempt(const std::function<bool()>& work, const Deadline& deadline) const {

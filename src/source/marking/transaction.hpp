@@ -24,6 +24,9 @@ class Transaction {
   /// `stop`, or the end of the transaction's time if that is sooner.
   Deadline bound(const Deadline& stop) const;
 
+  /// As `Idioms::take_turn`.
+  void take_turn(std::int64_t key, const Deadline& deadline) const;
+
   /// Runs `work`, and keeps what it did only if it gives true. If it throws, what it did is undone,
   /// and the transaction can go on.
   bool attempt(const std::function<bool()>& work, const Deadline& deadline) const;
@@ -42,6 +45,8 @@ class Transaction {
   const db::Dialect& dialect_;
   db::Database::Lease connection_;
   Time ends_;
+  /// After so long without a word, the server ends it.
+  Duration silence_;
   /// How many attempts are under way.
   mutable int depth_ = 0;
   mutable bool is_whole_ = false;

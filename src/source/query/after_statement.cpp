@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_set>
 
 #include "core/text.hpp"
@@ -11,8 +12,10 @@
 namespace rowcall::source {
 
 std::vector<Value> distinct_values(const Page& values, std::span<const std::uint32_t> rows) {
-  std::unordered_set<std::string_view> met(rows.size());
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_set<std::string_view> met(rows.size(), &memory);
   std::vector<Value> list;
+  list.reserve(rows.size());
   for (const std::uint32_t row : rows) {
     if (const Value value = values.at(row, 0); met.insert(value.text).second) list.push_back(value);
   }

@@ -17,6 +17,7 @@ bool lacks_children(const Page& page, std::size_t row) {
 
 std::vector<Target> targets_of(std::span<const Receipt> receipts) {
   std::vector<Target> targets;
+  targets.reserve(rows_in(receipts));
   for (std::uint32_t number = 0; number < receipts.size(); ++number) {
     const Receipt& receipt = receipts[number];
     const std::size_t first = targets.size();

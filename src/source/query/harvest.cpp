@@ -5,8 +5,6 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "source/twins.hpp"
-
 namespace rowcall::source {
 
 Harvest::Harvest(const Transaction& transaction, const PollStatement& poll, const std::string& sql,
@@ -67,11 +65,10 @@ std::size_t Harvest::distinct(std::span<const std::size_t> columns) const {
 }
 
 void Harvest::hash_rows() {
-  Twins twins;
   for (Held& held : held_) {
     if (!held.hashes.empty()) return;
     held.hashes = poll_.hashes(held.page, true);
-    twins.number(held.hashes);
+    twins_.number(held.hashes);
   }
 }
 
@@ -84,16 +81,15 @@ Hash Harvest::digest() {
   return sum;
 }
 
-bool Harvest::has_any(const Seen& hashes) {
+bool Harvest::has_any(std::span<const Hash> hashes) {
   hash_rows();
-  return std::ranges::any_of(held_, [&](const Held& held) {
-    return std::ranges::any_of(held.hashes, [&](const Hash& hash) { return hashes.has(hash); });
-  });
+  return std::ranges::any_of(hashes, [&](const Hash& hash) { return twins_.has_met(hash); });
 }
 
 void Harvest::number(Deliveries& deliveries, std::span<const std::size_t> key,
                      const Context& context) {
   hash_rows();
+  twins_ = {};
   std::vector<std::uint64_t> numbers;
   for (Held& held : held_) {
     const std::vector<Hash> keys = hashes_of(held.page, key);

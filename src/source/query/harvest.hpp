@@ -9,7 +9,7 @@
 #include "source/marking/deliveries.hpp"
 #include "source/marking/transaction.hpp"
 #include "source/query/poll_statement.hpp"
-#include "source/seen.hpp"
+#include "source/twins.hpp"
 
 namespace rowcall::source {
 
@@ -41,8 +41,8 @@ class Harvest {
   bool attach(Children& children, std::size_t most_bytes, const Deadline& deadline);
   /// Stands for all rows held, in any order.
   Hash digest();
-  /// Whether one of the rows held has a hash among these.
-  bool has_any(const Seen& hashes);
+  /// Whether one of the rows held has a hash among these. Call it before `number`.
+  bool has_any(std::span<const Hash> hashes);
   /// Gives each row its id. With `per_poll`, rows that were sent together before are put together.
   void number(Deliveries& deliveries, std::span<const std::size_t> key, const Context& context);
 
@@ -73,6 +73,7 @@ class Harvest {
   std::unique_ptr<db::Rows> rest_;
   std::shared_ptr<const Columns> columns_;
   std::deque<Held> held_;
+  Twins twins_;
   std::vector<std::vector<Hash>> given_;
   std::size_t rows_ = 0;
   std::size_t bytes_ = 0;

@@ -73,6 +73,7 @@ void Marker::learn(const PollStatement& poll, db::Connection& connection,
     std::ranges::move(std::exchange(closing_, {}), std::back_inserter(opening_));
     sweep_.emplace(std::exchange(opening_, {}), poll, connection, dialect_, deadline);
   }
+  foreseeable_ = takes_only_polled_keys();
   doubt();
 }
 
@@ -107,7 +108,7 @@ void Marker::run_bare(std::span<const Sweep::Step> steps, const Transaction& tra
   }
 }
 
-bool Marker::is_foreseeable() const {
+bool Marker::takes_only_polled_keys() const {
   const auto takes_only_keys = [&](const Marking::Step& step) {
     const std::vector<Binding>& bindings = step.statement->bindings();
     const auto is_polled = [&](const AfterStatement::Key& key) {
@@ -121,6 +122,8 @@ bool Marker::is_foreseeable() const {
 }
 
 void Marker::require_polled_keys(std::span<const Receipt> receipts) const {
+  const auto is_as_polled = [](const Receipt& each) { return each.records.page == each.page; };
+  if (std::ranges::all_of(receipts, is_as_polled)) return;
   const std::vector<Target> targets = targets_of(receipts);
   for (const Marking::Step& step : steps_) step.statement->values(receipts, targets, step.aim.keys);
 }

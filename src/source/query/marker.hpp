@@ -47,7 +47,7 @@ class Marker {
   }
 
   /// Whether the marks of sound rows depend on nothing but the keys that were polled.
-  bool is_foreseeable() const;
+  bool is_foreseeable() const { return foreseeable_; }
   /// Throws `bad_setup` if the flow has changed one of those keys.
   void require_polled_keys(std::span<const Receipt> receipts) const;
 
@@ -69,6 +69,7 @@ class Marker {
                 const Deadline& deadline);
   bool touches(const AfterStatement& statement, db::Connection& connection,
                const Deadline& deadline) const;
+  bool takes_only_polled_keys() const;
   void run_bare(std::span<const Sweep::Step> steps, const Transaction& transaction,
                 std::size_t rows, const Deadline& deadline) const;
 
@@ -86,6 +87,7 @@ class Marker {
   std::optional<Sweep> sweep_;
   bool by_row_ = false;
   bool exact_ = true;
+  bool foreseeable_ = false;
   bool doubts_ = false;
 };
 

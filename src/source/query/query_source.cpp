@@ -170,7 +170,7 @@ class QuerySource final : public Source {
     if (marked.size() != number) last_digest_.reset();
     const bool is_blocked = partial && left.size() == number && !marks.overreach;
     note_unmarked(left.size(), marks.fault, is_blocked);
-    last_marked_ = Seen::pack(marked);
+    last_marked_ = std::move(marked);
     taker_.allow_for(receipts);
     taker_.release();
     done.partial |=
@@ -293,7 +293,7 @@ class QuerySource final : public Source {
     const Hash digest = taker_.harvest().digest();
     const bool is_repeat = std::exchange(last_digest_, digest) == digest;
     repeats_ = is_repeat && !marker_.is_empty() ? repeats_ + 1 : 0;
-    if (taker_.harvest().has_any(Seen(last_marked_))) marker_.doubt();
+    if (taker_.harvest().has_any(last_marked_)) marker_.doubt();
     if (is_repeat && options_.continues && !poll_.shape.changes_rows) {
       // Draining would never end.
       may_have_missed_ = true;
@@ -338,8 +338,8 @@ class QuerySource final : public Source {
   /// Of the last poll, if all its rows were marked; and how often that has come in a row.
   std::optional<Hash> last_digest_;
   int repeats_ = 0;
-  /// The rows that the last poll marked, packed as Seen reads them.
-  std::string last_marked_;
+  /// The rows that the last poll marked.
+  std::vector<Hash> last_marked_;
   std::size_t unmarked_ = 0;
   std::int64_t changed_ = 0;
   std::string fault_;

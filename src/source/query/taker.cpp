@@ -82,8 +82,7 @@ bool Taker::try_take(Children* children, std::size_t most_rows, const Deadline& 
   const Deadline deadline = transaction_->bound(stop);
   // Where no row is locked, another poller with this statement would send the same rows.
   if (poll_.is_plain() && !poll_.shape.locks_rows && !marker_.is_empty() && !context_.rehearsal) {
-    const auto key = static_cast<std::int64_t>(Hash::of(poll_.sql).low);
-    poll_.dialect->idioms().take_turn(transaction_->connection(), key, deadline);
+    transaction_->take_turn(static_cast<std::int64_t>(Hash::of(poll_.sql).low), deadline);
   }
   const bool adds_lock = marker_.marks_by_row() && !poll_.shape.locks_rows;
   const std::string whole = adds_lock ? poll_.locking().value_or(poll_.sql) : poll_.sql;
