@@ -34,6 +34,9 @@ class Idioms {
   /// and takes the snapshot only then. Call it first, but for `limit_silence` with this `silence`.
   virtual void take_turn(Connection& /*connection*/, std::int64_t /*key*/, Duration /*silence*/,
                          const Deadline& /*deadline*/) const {}
+  /// Throws `transient`, with `conflict_code`, if the snapshot may have shown a table as empty
+  /// because that was rewritten. Call it after the reads, and before anything rests on them.
+  virtual void confirm_snapshot(Connection& /*connection*/, const Deadline& /*deadline*/) const {}
 
   /// Has the server roll back if the client says nothing for this long, as when it is frozen.
   virtual void limit_silence(Connection& /*connection*/, Duration /*limit*/,

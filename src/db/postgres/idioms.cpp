@@ -72,6 +72,19 @@ constexpr const char* stamp_of_relations = R"(
   FROM pg_catalog.pg_class WHERE oid = ANY ($1::text::oid[])
   HAVING NOT bool_or(relrowsecurity))";
 
+constexpr const char* may_read_locks = R"(
+  SELECT has_table_privilege('pg_catalog.pg_locks', 'SELECT')
+     AND has_function_privilege('pg_catalog.pg_lock_status()', 'EXECUTE'))";
+
+/// A transaction holds a lock on all that it has read. `pg_class` is as its snapshot sees it, while
+/// `pg_relation_filenode` gives the present file. Some of the catalogue's own tables name none.
+constexpr const char* rewritten_since_snapshot = R"(
+  SELECT relation::regclass::text FROM pg_catalog.pg_locks
+  WHERE pid = pg_backend_pid() AND locktype = 'relation'
+    AND coalesce((SELECT relfilenode IN (0, pg_relation_filenode(oid)) FROM pg_catalog.pg_class
+                  WHERE oid = relation), pg_relation_filenode(relation) IS NULL) IS FALSE
+  ORDER BY relation LIMIT 1)";
+
 class PostgresIdioms final : public Idioms {
  public:
   std::unique_ptr<Matcher> matcher(const Match& match, Connection& connection,
@@ -85,6 +98,17 @@ class PostgresIdioms final : public Idioms {
   void take_turn(Connection& connection, std::int64_t key, Duration silence,
                  const Deadline& deadline) const override {
     await_turn(connection, std::to_string(key), milliseconds_of(silence), deadline);
+  }
+  void confirm_snapshot(Connection& connection, const Deadline& deadline) const override {
+    if (connection.query({may_read_locks}, deadline).at(0, 0).text != "true") return;
+    const Page rewritten = connection.query({rewritten_since_snapshot}, deadline);
+    if (rewritten.empty()) return;
+    throw Error(
+        ErrorKind::transient,
+        fmt::format(
+            "{} was rewritten or replaced during the poll, so what was read of it is not used.",
+            rewritten.at(0, 0).text),
+        std::string(conflict_code));
   }
 
   void limit_silence(Connection& connection, Duration limit,

@@ -6,6 +6,7 @@
 
 #include "core/confidential.hpp"
 #include "core/text.hpp"
+#include "db/idioms.hpp"
 #include "source/events/events_setting.hpp"
 #include "source/events/haul.hpp"
 #include "source/events/marks.hpp"
@@ -145,6 +146,7 @@ class EventsSource final : public Source {
  private:
   const db::Dialect& dialect() const { return context_.database.dialect(); }
   Duration timeout() const { return timeout_of(events_, context_.interval); }
+  const Deliveries* earlier() const { return context_.exactly_once ? &*deliveries_ : nullptr; }
   Access access(const Deadline& deadline) const {
     return {transaction_->connection(), dialect(), deadline};
   }
@@ -175,8 +177,11 @@ class EventsSource final : public Source {
     Deadline deadline = begin_transaction(stop);
     met_rival_ = false;
     Claim claim = claim_free_objects(most, deadline, stop);
-    if (claim.claimed.empty() || (!claim.is_partial && now() >= next_survey_)) {
+    const bool wants_survey = !claim.is_partial || deliveries_->awaits_rows();
+    if (claim.claimed.empty() || (wants_survey && now() >= next_survey_)) {
       survey_ = queue_->survey(access(deadline));
+      // If the database's clock was set back, events that have been sent may be among these.
+      deliveries_->set_patient(survey_.future > 0);
       next_survey_ = now() + std::chrono::seconds(10);
     }
     if (claim.claimed.empty() && !met_rival_ && survey_.due > 0) {
@@ -208,7 +213,7 @@ class EventsSource final : public Source {
     while (true) {
       const std::size_t passed_before = passed.size();
       Claim claim = queue_->claim(most, access(deadline), passed);
-      while (!queue_->complete(claim, passed, access(deadline))) {
+      while (!queue_->complete(claim, passed, earlier(), access(deadline))) {
         met_rival_ = true;
         deadline = begin_transaction(stop);
         queue_->reclaim(claim, access(deadline));
@@ -235,8 +240,7 @@ class EventsSource final : public Source {
     const auto read = [&](db::Connection& connection) {
       const Access snapshot{connection, dialect(), deadline};
       objects_->refresh(claim.claimed, snapshot);
-      haul_.emplace(std::move(claim), *objects_, context_.exactly_once ? &*deliveries_ : nullptr,
-                    snapshot);
+      haul_.emplace(std::move(claim), *objects_, earlier(), snapshot);
       haul_->read_objects(context_.per_poll ? SIZE_MAX : page_bytes, most_bytes, snapshot);
     };
     if (!queue_->has_rivals()) {
@@ -246,6 +250,7 @@ class EventsSource final : public Source {
     const db::Database::Lease connection = context_.database.lease(deadline);
     connection->begin(db::Transaction::read_snapshot, deadline);
     read(*connection);
+    dialect().idioms().confirm_snapshot(*connection, deadline);
     connection->commit(deadline);
   }
 

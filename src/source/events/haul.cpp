@@ -166,10 +166,7 @@ void Haul::explain_gone(const Queue& queue, const Access& access) {
 
 Hash Haul::hash_of(std::uint32_t event) const {
   // A restoration is its Delete's event under another verb.
-  Hash hash{static_cast<std::uint64_t>(subjects_.changes[event].verb)};
-  for (const Role role : {Role::id, Role::object, Role::key, Role::time})
-    hash = hash.with(Hash::of(events_[event][role].text));
-  return hash;
+  return events_[event].hash(subjects_.changes[event].verb);
 }
 
 void Haul::imprint(Reading& reading, const Merged& message, std::uint64_t number_of_row,

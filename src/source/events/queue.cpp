@@ -11,6 +11,7 @@
 #include "db/adapter.hpp"
 #include "db/grammar.hpp"
 #include "db/sql_shape.hpp"
+#include "source/events/early_events.hpp"
 
 namespace rowcall::source {
 namespace {
@@ -174,7 +175,8 @@ Claim Queue::claim(std::size_t most, const Access& access,
   return claim;
 }
 
-void Queue::add_others(Claim& claim, const std::string& object, const Access& access) const {
+void Queue::add_others(Claim& claim, const std::string& object, const Deliveries* earlier,
+                       const Access& access) const {
   const auto is_of_object = [&](const Event& event) { return event.text(Role::object) == object; };
   std::vector<Event> claimed;
   std::ranges::copy_if(claim.claimed, std::back_inserter(claimed), is_of_object);
@@ -186,7 +188,7 @@ void Queue::add_others(Claim& claim, const std::string& object, const Access& ac
   }
 
   const EventTable::Pick keys = table_.among(Role::key, claimed).front();
-  const std::string of_keys = with_keys(object, keys) + " AND " + table_.is_due();
+  const std::string of_keys = with_keys(object, keys);
   // A backlog of one event for each object is common, and counting costs less than reading.
   if (!expects_others_ && claimed.size() >= fewest_for_a_count) {
     const std::string count =
@@ -199,17 +201,27 @@ void Queue::add_others(Claim& claim, const std::string& object, const Access& ac
   // As `raised_before`. The coalesce keeps the planner from walking the primary key.
   const bool by_time = table_.column(Role::id).type == Type::text && table_.has(Role::time);
   const std::size_t most = most_others + claimed.size();
-  const std::string select =
-      fmt::format("SELECT {0} {1} ORDER BY {2}coalesce({3}, {3})", table_.list(), of_keys,
-                  by_time ? table_.name(Role::time) + ", " : "", table_.name(Role::id));
+  // After an event's own columns comes one that puts those that are due first.
+  constexpr std::size_t is_future = static_cast<std::size_t>(Role::comment) + 1;
+  const std::string select = fmt::format(
+      "SELECT {0}, CASE WHEN {1} THEN 0 ELSE 1 END {2} ORDER BY {3}, {4}coalesce({5}, {5})",
+      table_.list(), table_.is_due(), of_keys, is_future + 1,
+      by_time ? table_.name(Role::time) + ", " : "", table_.name(Role::id));
   const Page& page = claim.pages.emplace_back(
       access.connection.query({dialect_.limited(select, most), keys.values}, access.deadline));
 
   std::unordered_set<std::string_view> unseen(claimed.size());
   for (const Event& event : claimed) unseen.insert(event[Role::id].text);
+  std::vector<Event> due;
+  std::vector<Event> future;
   for (const Event& event : events_of(page)) {
-    if (unseen.erase(event[Role::id].text) == 0) claim.others.push_back(event);
+    const bool is_claimed = unseen.erase(event[Role::id].text) > 0;
+    const bool is_due = is_claimed || page.at(event.row, is_future).text.starts_with('0');
+    (is_due ? due : future).push_back(event);
+    if (is_due && !is_claimed) claim.others.push_back(event);
   }
+  std::ranges::copy(early_events(future, due, Verbs(events_), earlier),
+                    std::back_inserter(claim.others));
   if (page.size() < most) return;
   // Those beyond the end may follow events that were not read.
   std::erase_if(claim.claimed,
@@ -232,9 +244,11 @@ std::span<Event> Queue::lock(std::vector<Event>& events, const Access& access) c
   });
 }
 
-bool Queue::complete(Claim& claim, std::vector<std::string>& passed, const Access& access) {
+bool Queue::complete(Claim& claim, std::vector<std::string>& passed, const Deliveries* earlier,
+                     const Access& access) {
   if (is_own_) return true;
-  for (const Settings& object : events_["objects"].children) add_others(claim, object.name, access);
+  for (const Settings& object : events_["objects"].children)
+    add_others(claim, object.name, earlier, access);
   expects_others_ = !claim.others.empty();
 
   const auto object_of = [](const Event& event) {

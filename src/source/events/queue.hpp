@@ -8,6 +8,7 @@
 
 #include "source/children/relation.hpp"
 #include "source/events/event_table.hpp"
+#include "source/marking/deliveries.hpp"
 #include "source/source.hpp"
 
 namespace rowcall::source {
@@ -18,7 +19,7 @@ struct Claim {
   std::deque<Page> pages;
   /// The first of the queue, in its order.
   std::vector<Event> claimed;
-  /// The other due events of their objects.
+  /// The other due events of their objects, and those of `early_events`.
   std::vector<Event> others;
   /// The queue may hold more.
   bool is_partial = false;
@@ -57,8 +58,9 @@ class Queue {
               std::span<const std::string> passed = {}) const;
   /// Adds `others`. Gives false if another worker holds an event of one of the objects, having
   /// dropped those objects. The transaction must then be rolled back, to free their events.
-  /// Conditions for the first such objects are added to `passed`.
-  bool complete(Claim& claim, std::vector<std::string>& passed, const Access& access);
+  /// Conditions for the first such objects are added to `passed`. `earlier` is as for a Haul.
+  bool complete(Claim& claim, std::vector<std::string>& passed, const Deliveries* earlier,
+                const Access& access);
   /// Locks the claimed events again in a new transaction, and drops those that it cannot.
   void reclaim(Claim& claim, const Access& access) const;
 
@@ -75,7 +77,8 @@ class Queue {
   std::string with_keys(const std::string& object, const EventTable::Pick& keys) const;
   /// Moves the events that cannot be locked to the end, and gives those.
   std::span<Event> lock(std::vector<Event>& events, const Access& access) const;
-  void add_others(Claim& claim, const std::string& object, const Access& access) const;
+  void add_others(Claim& claim, const std::string& object, const Deliveries* earlier,
+                  const Access& access) const;
 
   const Settings& events_;
   const db::Dialect& dialect_;

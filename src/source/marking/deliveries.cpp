@@ -168,12 +168,15 @@ bool Deliveries::is_awaited(const Entry& entry) const {
 }
 
 bool Deliveries::retire(std::span<const Hash> unmarked, bool partial, bool polls_again) {
+  partial |= is_patient_;
+  const int misses = !is_patient_ || now() >= next_miss_ ? 1 : 0;
+  if (misses > 0) next_miss_ = now() + std::chrono::minutes(15);
   decltype(entries_) kept;
   for (const Hash& row : unmarked) (kept[row.low] = entries_.at(row.low)).missed = 0;
   const std::size_t read = kept.size();
   for (const auto& [row, entry] : entries_) {
     if (partial && entry.missed >= 0 && is_awaited(entry))
-      kept[row] = {entry.number, std::min(entry.missed + 1, most_missed), entry.key, false,
+      kept[row] = {entry.number, std::min(entry.missed + misses, most_missed), entry.key, false,
                    entry.mark};
   }
   changed_ |= kept.size() != entries_.size();

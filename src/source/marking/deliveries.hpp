@@ -46,6 +46,11 @@ class Deliveries {
   /// those `unmarked`. Rows that it did not read keep theirs for a few polls if `partial` is set.
   /// Gives whether any has. If the source `polls_again` at once, that poll may do the saving.
   bool retire(std::span<const Hash> unmarked, bool partial, bool polls_again = false);
+  /// Whether rows may be out of every poll's sight for hours. While so, each poll is partial, and
+  /// a few polls take about a day.
+  void set_patient(bool is_patient) { is_patient_ = is_patient; }
+  /// Between polls, whether any row has a number.
+  bool awaits_rows() const { return !entries_.empty(); }
 
   /// Ends a poll of which only these rows are marked.
   void retire_only(std::span<const Hash> marked);
@@ -84,6 +89,9 @@ class Deliveries {
   std::uint64_t last_number_ = 0;
   /// The database's name for the transaction that is being committed, if it has one.
   std::string committing_;
+  /// While it is patient, a poll that ends before this does not count as having missed a row.
+  Time next_miss_;
+  bool is_patient_ = false;
   bool number_is_open_ = false;
   bool has_new_doubts_ = false;
   bool has_named_commit_ = false;

@@ -236,6 +236,7 @@ class QuerySource final : public Source {
     Families family =
         children_->attach(parked.pick(own, std::make_shared<const Columns>(*poll_.columns)),
                           snapshot.connection(), deadline);
+    snapshot.dialect().idioms().confirm_snapshot(snapshot.connection(), deadline);
     return {.page = std::make_shared<Page>(std::move(family.page)),
             .key_columns = key_in(*poll_.columns),
             .failures = std::move(family.failures)};

@@ -91,6 +91,8 @@ bool Taker::try_take(Children* children, std::size_t most_rows, const Deadline& 
                    most_bytes, deadline, sql == whole ? limit : SIZE_MAX);
   const bool fits = harvest_->is_whole() &&
                     (children == nullptr || harvest_->attach(*children, most_bytes, deadline));
+  if (harvest_->is_whole() && kind(children) != db::Transaction::write)
+    poll_.dialect->idioms().confirm_snapshot(transaction_->connection(), deadline);
   if (harvest_->rows() > 0) {
     rows_that_fit_ =
         std::clamp<std::size_t>(aim / (harvest_->bytes() / harvest_->rows()), 1, most_rows_taken);

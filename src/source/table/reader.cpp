@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 #include "db/grammar.hpp"
+#include "db/idioms.hpp"
 #include "source/hashes.hpp"
 #include "source/seen.hpp"
 #include "source/table/times.hpp"
@@ -121,6 +122,7 @@ Scan Reader::scan(const Where& where, std::size_t limit, const Deadline& deadlin
   Scan scan = read_page(*connection, where, Direction::forward, limit, detail, deadline);
   if (with_children) {
     attach_children(scan, *connection, deadline);
+    database_.dialect().idioms().confirm_snapshot(*connection, deadline);
     connection->commit(deadline);
     note_size(scan);
   }
@@ -224,6 +226,7 @@ void Reader::stream_back(const Where& where, Detail detail, const Deadline& dead
     if (!visit(page) || page.complete) break;
     above = page.last_place();
   }
+  database_.dialect().idioms().confirm_snapshot(*connection, deadline);
   connection->commit(deadline);
 }
 
