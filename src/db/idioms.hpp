@@ -38,6 +38,11 @@ class Idioms {
   /// because that was rewritten. Call it after the reads, and before anything rests on them.
   virtual void confirm_snapshot(Connection& /*connection*/, const Deadline& /*deadline*/) const {}
 
+  /// Needs no transaction, and runs nothing. Throws `bad_setup` if the login lacks a right for
+  /// `sql`, where that can be found out and describing it has not.
+  virtual void require_rights(Connection& /*connection*/, const std::string& /*sql*/,
+                              std::size_t /*parameters*/, const Deadline& /*deadline*/) const {}
+
   /// Has the server roll back if the client says nothing for this long, as when it is frozen.
   virtual void limit_silence(Connection& /*connection*/, Duration /*limit*/,
                              const Deadline& /*deadline*/) const {}

@@ -1,11 +1,13 @@
 """Two pollers with states of their own and one query never take the same row."""
 
+import signal
+import time
 from types import SimpleNamespace
 
 import pytest
 
 from harness import OWNER, Reply, wait_until
-from queries import MARK, POLL, add_jobs, configure, drain_with_a_rival, posted
+from queries import MARK, POLL, add_jobs, configure, drain_with_a_rival, pending, posted
 
 WAITING = {
     "postgres": "SELECT count(*) FROM pg_locks WHERE NOT granted",
@@ -34,6 +36,28 @@ def test_the_rows_in_one_pollers_hands_are_not_the_others(
     receiver.respond = answer_once_they_have_met
     drain_with_a_rival(rowcall, tmp_path / "other", db, query, receiver)
     assert sorted(posted(receiver)) == list(range(1, 251))
+
+
+def test_a_stop_lets_the_marks_finish(rowcall, pg):
+    add_jobs(pg, 3)
+    pg.execute("CREATE TABLE gate (is_open boolean)")
+    pg.execute("""
+        CREATE FUNCTION await_gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+          WHILE NOT EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.01); END LOOP;
+          RETURN NEW;
+        END $$""")
+    pg.execute(
+        "CREATE TRIGGER slow BEFORE UPDATE ON job FOR EACH ROW EXECUTE FUNCTION await_gate()"
+    )
+    configure(rowcall, pg, {"poll": f"{POLL} FOR UPDATE", "after_row": MARK})
+    running = rowcall.start()
+    asleep = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = %s"
+    wait_until(lambda: pg.query(asleep, [pg.name]))
+    running.signal(signal.SIGTERM)
+    time.sleep(0.5)  # Marks that were broken off would have been rolled back by now.
+    pg.execute("INSERT INTO gate VALUES (true)")
+    running.wait()
+    assert pending(pg) == []
 
 
 def test_turns_taken_through_a_pooler_leave_no_lock_on_its_sessions(rowcall, pg, pgbouncer):

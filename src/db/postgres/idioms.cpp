@@ -111,6 +111,18 @@ class PostgresIdioms final : public Idioms {
         std::string(conflict_code));
   }
 
+  void require_rights(Connection& connection, const std::string& sql, std::size_t parameters,
+                      const Deadline& deadline) const override {
+    try {
+      connection.query({"EXPLAIN " + sql, Tuple(parameters)}, deadline);
+    } catch (const Error& error) {
+      // Not every statement has a plan, or takes NULL.
+      const bool passes =
+          error.kind() == ErrorKind::bad_setup || error.kind() == ErrorKind::bad_data;
+      if (!passes || error.code() == "42501") throw;
+    }
+  }
+
   void limit_silence(Connection& connection, Duration limit,
                      const Deadline& deadline) const override {
     set_milliseconds(connection, "idle_in_transaction_session_timeout", limit, deadline);

@@ -14,6 +14,8 @@ class EventStatement {
   /// Throws UsageError for SQL that cannot work, or a parameter that is no part of an event.
   EventStatement(const Settings& statement, const Settings& events, const db::Dialect& dialect);
 
+  const std::string& sql() const { return sql_; }
+  std::size_t parameters() const { return roles_.size(); }
   bool takes_status() const;
   void check(const Access& access) const;
   /// `comments` is empty, or has one for each event.

@@ -35,7 +35,9 @@ class EventsSource final : public Source {
 
   std::vector<Finding> check(const Deadline& deadline) override {
     const db::Database::Lease connection = context_.database.lease(deadline);
-    std::vector<Finding> findings = queue_->findings({*connection, dialect(), deadline});
+    const Access access{*connection, dialect(), deadline};
+    marks_->require_rights(access);
+    std::vector<Finding> findings = queue_->findings(access);
     // A poll needs a second connection, for its snapshot.
     if (queue_->has_rivals()) context_.database.lease(deadline);
     for (std::string& text : objects_->cautions())

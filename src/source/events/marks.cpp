@@ -88,6 +88,17 @@ EventMarks::EventMarks(const Settings& events, const Access& access)
   }
 }
 
+void EventMarks::require_rights(const Access& access) const {
+  const auto require = [&](const std::string& sql, std::size_t parameters) {
+    access.dialect.idioms().require_rights(access.connection, sql, parameters, access.deadline);
+  };
+  for (const auto* own : {&update_, &delete_}) {
+    if (*own) require((*own)->sql(), (*own)->parameters());
+  }
+  if (table_ && !marks_by_statement()) require(failing_, table_->has(Role::comment) ? 2 : 1);
+  for (const std::string& sql : finishing_) require(sql + "1 = 0", 0);
+}
+
 std::string EventMarks::archiving(const Access& access) const {
   const db::Table archive =
       access.dialect.table(access.connection, events_["archive_table"].text, access.deadline);

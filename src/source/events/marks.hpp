@@ -10,7 +10,7 @@
 
 namespace rowcall::source {
 
-/// Records what became of events. All but the constructor run inside a transaction.
+/// Records what became of events. What changes them runs inside a transaction.
 class EventMarks {
  public:
   /// Throws UsageError for settings that cannot work together.
@@ -18,6 +18,9 @@ class EventMarks {
 
   /// Throws `bad_setup` if the database refuses a statement.
   EventMarks(const Settings& events, const Access& access);
+
+  /// Throws `bad_setup` if the login is known to lack a right for the marks.
+  void require_rights(const Access& access) const;
 
   bool has_own_statements() const { return update_ || delete_; }
 

@@ -77,6 +77,19 @@ void Marker::learn(const PollStatement& poll, db::Connection& connection,
   doubt();
 }
 
+void Marker::require_rights(db::Connection& connection, const Deadline& deadline) const {
+  for (const auto* statements : {&after_row_, &after_failure_, &after_poll_}) {
+    for (const AfterStatement& statement : *statements) {
+      try {
+        dialect_.idioms().require_rights(connection, statement.text(), statement.bindings().size(),
+                                         deadline);
+      } catch (const Error& error) {
+        throw error.within(statement.label());
+      }
+    }
+  }
+}
+
 void Marker::expect(const Columns& rows, const Columns& records) const {
   for (const Marking::Step& step : steps_) {
     for (const Binding& binding : step.statement->bindings())

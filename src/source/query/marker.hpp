@@ -30,6 +30,8 @@ class Marker {
   /// Tests the statements against the poll, which must outlive this. Call it outside a transaction.
   /// Throws `bad_setup` for marking that could reach rows that were not read.
   void learn(const PollStatement& poll, db::Connection& connection, const Deadline& deadline);
+  /// Throws `bad_setup` if the login is known to lack a right for one of the statements.
+  void require_rights(db::Connection& connection, const Deadline& deadline) const;
   void expect(const Columns& rows, const Columns& records) const;
 
   /// Whether statements with parameters take rows out of the poll, so that it may leave some.

@@ -61,6 +61,7 @@ class QuerySource final : public Source {
 
   std::vector<Finding> check(const Deadline& deadline) override {
     using enum Finding::Level;
+    marker_.require_rights(*context_.database.lease(deadline), deadline);
     std::vector<Finding> findings{
         {fine, poll_.columns
                    ? fmt::format("Connected. The poll gives {}.",
@@ -274,7 +275,8 @@ class QuerySource final : public Source {
   /// Gives false if there is nothing to send.
   bool take(const Deadline& deadline) {
     const bool available = is_available(deadline);
-    if (available) taker_.take(children_.get(), options_.most_rows, deadline);
+    if (available)
+      taker_.take(children_.get(), options_.most_rows, deliveries_->awaits_rows(), deadline);
     if (!taker_.is_open() || taker_.harvest().rows() == 0) {
       // A procedure may have done something worth keeping although it gave no rows.
       if (taker_.is_open() && !context_.rehearsal) taker_.transaction().commit(deadline);

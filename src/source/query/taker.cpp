@@ -33,12 +33,13 @@ db::Transaction Taker::kind(const Children* children) const {
   return needs_snapshot ? db::Transaction::write_snapshot : db::Transaction::write;
 }
 
-void Taker::take(Children* children, std::size_t most_rows, const Deadline& stop) {
+void Taker::take(Children* children, std::size_t most_rows, bool awaits_rows,
+                 const Deadline& stop) {
   constexpr int most_conflicts = 50;
   for (int conflicts = 0;;) {
     release();
     try {
-      if (try_take(children, most_rows, stop)) return;
+      if (try_take(children, most_rows, awaits_rows, stop)) return;
     } catch (const Error& error) {
       if (error.code() != db::conflict_code || ++conflicts == most_conflicts) throw;
     }
@@ -62,7 +63,8 @@ void Taker::release() {
   transaction_.reset();
 }
 
-bool Taker::try_take(Children* children, std::size_t most_rows, const Deadline& stop) {
+bool Taker::try_take(Children* children, std::size_t most_rows, bool awaits_rows,
+                     const Deadline& stop) {
   const Settings& settings = context_.settings;
   const std::size_t asked = rows_per_poll(settings, SIZE_MAX);
   std::size_t limit = SIZE_MAX;
@@ -91,7 +93,8 @@ bool Taker::try_take(Children* children, std::size_t most_rows, const Deadline& 
                    most_bytes, deadline, sql == whole ? limit : SIZE_MAX);
   const bool fits = harvest_->is_whole() &&
                     (children == nullptr || harvest_->attach(*children, most_bytes, deadline));
-  if (harvest_->is_whole() && kind(children) != db::Transaction::write)
+  const bool matters = harvest_->rows() > 0 || awaits_rows;
+  if (matters && harvest_->is_whole() && kind(children) != db::Transaction::write)
     poll_.dialect->idioms().confirm_snapshot(transaction_->connection(), deadline);
   if (harvest_->rows() > 0) {
     rows_that_fit_ =

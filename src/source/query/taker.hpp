@@ -20,8 +20,9 @@ class Taker {
   bool may_leave_rows() const { return poll_.is_plain() && marker_.marks_by_row() && !takes_all_; }
 
   /// Reads the rows and their children, and runs an early `after_poll`. Starts again if another
-  /// transaction gets in the way. `children` may be null.
-  void take(Children* children, std::size_t most_rows, const Deadline& stop);
+  /// transaction gets in the way. `children` may be null. With `awaits_rows`, it matters
+  /// that an empty result is true.
+  void take(Children* children, std::size_t most_rows, bool awaits_rows, const Deadline& stop);
   /// Rolls back, unless the transaction has been committed.
   void release();
   /// Takes as many more rows from now on as are stuck at the head of the poll.
@@ -45,7 +46,7 @@ class Taker {
  private:
   db::Transaction kind(const Children* children) const;
   /// Gives false if it has to start again with fewer rows.
-  bool try_take(Children* children, std::size_t most_rows, const Deadline& stop);
+  bool try_take(Children* children, std::size_t most_rows, bool awaits_rows, const Deadline& stop);
 
   const Context& context_;
   const PollStatement& poll_;
