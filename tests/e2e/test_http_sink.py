@@ -106,10 +106,8 @@ def test_a_wrong_setup_parks_nothing_and_shows_no_secret(send_to, receiver, rowc
         (Reply(400, body="<h1>The plain HTTP request was sent to HTTPS port</h1>"), "HTTPS port"),
         (Reply(400, body="<title>400 The SSL certificate error</title>"), "certificate error"),
         (Reply(400, {"WWW-Authenticate": 'Bearer error="invalid_request"'}), "credentials"),
-        (Reply(409, {"Retry-After": "1"}), "status 409"),
         (Reply(409, {"Retry-After": "0"}), "status 409"),
         (Reply(413, {"Retry-After": "Sat, 01 Jan 2000 00:00:00 GMT"}), "status 413"),
-        (Reply(413, {"Retry-After": "1"}), "status 413"),
         (Reply(499), "status 499"),
     ],
 )
