@@ -24,6 +24,7 @@ REPORTS = {
     "gaps": _report(gaps.open_gaps),
     "letters": _report(letters.dead_letters),
     "distance": _report(distance.distance),
+    "far_kafka": _report(distance.far_kafka),
     "commands": _report(commands.commands),
     "api": _report(commands.api),
     "idle": _report(burden.idle),

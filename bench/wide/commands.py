@@ -1,8 +1,10 @@
 """The commands and the API's main routes, with one source and with 1,000."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from statistics import median
+from subprocess import DEVNULL, PIPE, Popen
 
 from bench.rig import require
 from bench.tables import MIXED_COLUMNS
@@ -11,6 +13,16 @@ from harness import HOST, reserve_port, wait_until
 from harness.api import Api
 
 _REPEATS = 3
+_TABLE = table_source("t")
+_EVENTS = {"events": {"table": "events", "objects": {"Order": {"table": "t"}}}}
+_CONNECTOR = """
+name=s
+connection.url=jdbc:postgresql://localhost/db
+mode=incrementing
+incrementing.column.name=id
+table.whitelist=t
+topic.prefix=db-
+"""
 
 
 def _crowds(desk: Desk) -> list[int]:
@@ -18,8 +30,8 @@ def _crowds(desk: Desk) -> list[int]:
     return [1, max(desk.scaled(1000), 2)]
 
 
-def _configure(desk: Desk, count: int, **top: object) -> None:
-    source = {"database": "db", "to": "out", "every": "1h", **table_source("t")}
+def _configure(desk: Desk, count: int, kind: Mapping[str, object] = _TABLE, **top: object) -> None:
+    source = {"database": "db", "to": "out", "every": "1h", **kind}
     names = ["s", *(f"s{number}" for number in range(1, count))]
     desk.start_afresh()
     desk.set_up({}, top={"sources": dict.fromkeys(names, source), **top})
@@ -41,19 +53,42 @@ def commands(desk: Desk) -> None:
         "`token list`": (["token", "list"], ""),
         "`generate`": (["generate", "service", "--force"], ""),
         "`init`": (["init", desk.url, "--force", "-c", "started.yaml"], ""),
+        "`import`": (["import", "kafka-connect", "connector.properties"], "watermark: id"),
         "`settings`": (["settings", "--format", "markdown"], "rows_per_poll"),
     }
-    cells: dict[str, list[str]] = {name: [] for name in calls}
+    (desk.rowcall.folder / "connector.properties").write_text(_CONNECTOR)
+    cells: dict[str, list[str]] = {}
+
+    def measure(name: str, arguments: Sequence[str], text: str, repeats: int = 1) -> None:
+        samples = [desk.command(*arguments) for _ in range(repeats)]
+        require(f"that {name} prints {text}", text in desk.printed.read_text(), True)
+        milliseconds = median(sample.seconds for sample in samples) * 1000
+        cells.setdefault(name, []).extend([f"{milliseconds:.0f}", f"{samples[-1].megabytes:.0f}"])
+
     for count in crowds:
         _configure(desk, count)
         for name, (arguments, text) in calls.items():
-            samples = [desk.command(*arguments) for _ in range(_REPEATS if count == 1 else 1)]
-            require(f"that {name} prints {text}", text in desk.printed.read_text(), True)
-            milliseconds = median(sample.seconds for sample in samples) * 1000
-            cells[name] += [f"{milliseconds:.0f}", f"{samples[-1].megabytes:.0f}"]
+            measure(name, arguments, text, _REPEATS if count == 1 else 1)
+        desk.command("poll")
+        with desk.database.server.database() as shared:
+            measure("`state move`", ["state", "move", shared.url], "")
+        _configure(desk, count, _EVENTS)
+        measure("`triggers`", ["triggers", "s"], "CREATE TRIGGER")
+    cells["`tail`, until it has printed 100 rows"] = [*_tail(desk), "", ""]
     heading("Commands", "Milliseconds", "Peak MB", f"With {crowds[1]:,} sources", "Peak MB")
     for name, row in cells.items():
         line(name, *row)
+
+
+def _tail(desk: Desk) -> list[str]:
+    command = [str(desk.rowcall.binary), "tail", desk.url, "t", "--start", "beginning"]
+    began = time.perf_counter()
+    with Popen(command, stdout=PIPE, stderr=DEVNULL, env=desk.rowcall.env) as tail:
+        rows = list(islice(tail.stdout or [], 100))
+        milliseconds = (time.perf_counter() - began) * 1000
+        tail.terminate()
+    require("the number of rows", len(rows), 100)
+    return [f"{milliseconds:.0f}", ""]
 
 
 def api(desk: Desk) -> None:

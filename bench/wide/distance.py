@@ -1,12 +1,13 @@
-"""Each kind of source, with its database 5 ms away."""
+"""Each kind of source, with its database 5 ms away; and Kafka as far, or behind TLS."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from statistics import median
 
 from bench.rig import Sample, require
 from bench.tables import MIXED_COLUMNS
 from bench.wide.desk import Desk, heading, line, table_source
-from harness import OWNER
+from harness import HOST, OWNER, Kafka
 from harness.wire import Wire
 
 _CHILDREN = {"lines": {"table": "lines", "match": {"parent": "id"}}}
@@ -87,4 +88,39 @@ def distance(desk: Desk) -> None:
             f"{median(far.rate / near.rate for near, far, _ in rounds):.2f}",
             f"{max(trips for _, _, trips in rounds):,}",
             f"{max(far.megabytes for _, far, _ in rounds):.0f}",
+        )
+
+
+def far_kafka(desk: Desk) -> None:
+    rows = desk.scaled(500_000)
+    desk.create("t", MIXED_COLUMNS, rows)
+    with Kafka(java_options=["-Xmx1g"]) as kafka, kafka.proxy:
+        port = kafka.proxy.target_port
+
+        def drain(brokers: str, **more: object) -> Sample:
+            topic = kafka.create_topic(partitions=3)
+            sink = {"kafka": {"brokers": brokers, "topic": topic, **more}}
+            sample = desk.poll(table_source("t"), sink, rows)
+            require("the number of records", kafka.count(topic), rows)
+            return sample
+
+        def through(seconds: float) -> Sample:
+            with Wire(port, seconds, counts=False) as wire:
+                kafka.proxy.target_port = wire.port
+                return drain(f"{HOST}:{kafka.proxy.port}")
+
+        plain = partial(drain, kafka.brokers)
+        secure = partial(drain, kafka.listeners["SSL"], tls={"ca_file": str(kafka.ca_file)})
+        secure()  # The broker's code is cold.
+        desk.rates(
+            f"{rows:,} mixed rows into Kafka",
+            "the same without",
+            [
+                ("Over TLS", plain, secure),
+                (
+                    "With 5 ms added to each round trip",
+                    partial(through, 0),
+                    partial(through, 0.005),
+                ),
+            ],
         )

@@ -1,4 +1,4 @@
-"""A network between rowcall and PostgreSQL that delays bytes, and counts what passes."""
+"""A network between rowcall and a server that delays bytes, and counts what passes."""
 
 import socket
 import time
@@ -11,10 +11,13 @@ from harness.proxy import Proxy
 
 
 class Wire(Proxy):
-    """For sessions without TLS."""
+    """It `counts` only PostgreSQL's sessions, without TLS."""
 
-    def __init__(self, target_port: int, round_trip_seconds: float = 0) -> None:
+    def __init__(
+        self, target_port: int, round_trip_seconds: float = 0, counts: bool = True
+    ) -> None:
         super().__init__(target_port)
+        self._counts = counts
         self._one_way = round_trip_seconds / 2
         #: The exchanges that clients have ended with a Sync, and so have waited for.
         self.round_trips = 0
@@ -32,7 +35,7 @@ class Wire(Proxy):
             is_client = source.getsockname()[1] == self.port
             while data := source.recv(1 << 18):
                 under_way.put((time.monotonic() + self._one_way, data))
-                if is_client:
+                if is_client and self._counts:
                     unread = self._count(unread + data)
         under_way.put((0, b""))
         deliverer.join()
