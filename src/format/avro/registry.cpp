@@ -6,6 +6,7 @@
 
 #include "core/confidential.hpp"
 #include "core/json_text.hpp"
+#include "core/kafka_topic.hpp"
 #include "core/text.hpp"
 
 namespace rowcall::format::avro {
@@ -13,15 +14,6 @@ namespace {
 
 /// Rows can name any number of topics.
 constexpr std::size_t most_known_ids = 10'000;
-
-/// The sink rejects a message for any other topic, which should leave no subject behind.
-bool is_kafka_topic(std::string_view topic) {
-  const auto is_allowed = [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-           (letter >= '0' && letter <= '9') || letter == '.' || letter == '_' || letter == '-';
-  };
-  return !topic.empty() && topic.size() <= 249 && std::ranges::all_of(topic, is_allowed);
-}
 
 std::string subject_path(const std::string& subject) {
   return "/subjects/" + http::percent_encoded(subject);
@@ -128,7 +120,7 @@ std::uint32_t Registry::id_under(const std::string& subject, const std::string& 
 
 std::uint32_t Registry::id_of(const std::string& schema, const Hash& hash, std::string_view topic,
                               const Deadline& deadline) {
-  if (!follows_topic_ || !is_kafka_topic(topic)) topic = {};
+  if (!follows_topic_ || !is_topic_name(topic)) topic = {};
   const Hash key = topic.empty() ? hash : hash.with(Hash::of(topic));
   if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
 

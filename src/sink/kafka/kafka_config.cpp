@@ -7,6 +7,7 @@
 
 #include "core/confidential.hpp"
 #include "core/error.hpp"
+#include "core/kafka_topic.hpp"
 #include "core/loopback.hpp"
 #include "core/message.hpp"
 #include "core/text.hpp"
@@ -56,13 +57,6 @@ bool is_on_this_machine(std::string_view broker) {
 }
 
 }  // namespace
-
-bool is_topic_name(std::string_view name) {
-  constexpr std::string_view allowed =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-  return !name.empty() && name.size() <= 249 && name != "." && name != ".." &&
-         name.find_first_not_of(allowed) == std::string_view::npos;
-}
 
 Setting Config::setting() {
   using Kind = Setting::Kind;

@@ -68,8 +68,4 @@ class Config {
   std::vector<Property> properties_;
 };
 
-inline constexpr std::string_view topic_name_rule =
-    "A Kafka topic's name has 1 to 249 ASCII letters, digits, dots, hyphens and underscores.";
-bool is_topic_name(std::string_view name);
-
 }  // namespace rowcall::sink::kafka

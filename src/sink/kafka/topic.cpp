@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/kafka_topic.hpp"
 #include "core/text.hpp"
 
 namespace rowcall::sink::kafka {

@@ -69,8 +69,7 @@ class Family final : public Children {
     return with_children(parents, relations_);
   }
 
-  std::vector<std::string> cautions(db::Connection& /*connection*/,
-                                    const Deadline& /*deadline*/) const override {
+  std::vector<std::string> cautions() const override {
     std::vector<std::string> cautions;
     for (const Branch& branch : branches_) branch.add_cautions(cautions);
     return cautions;
@@ -150,6 +149,13 @@ std::vector<Setting> children_settings() {
            .fallback = "16MB",
            .least = 1,
            .most = std::int64_t{256} << 20U}};
+}
+
+bool lacks_children(const Page& page, std::size_t row) {
+  for (std::size_t column = 0; column < page.width(); ++column) {
+    if (page.at(row, column).type == Type::absent) return true;
+  }
+  return false;
 }
 
 std::unique_ptr<Children> Children::open(const Settings& owner, const db::Table* table,

@@ -22,6 +22,9 @@ struct Families {
   std::vector<Failure> failures;
 };
 
+/// Whether the row is such a failure.
+bool lacks_children(const Page& page, std::size_t row);
+
 /// Reads the rows that belong to a page of parents, with one query for each child at each level.
 class Children {
  public:
@@ -39,8 +42,7 @@ class Children {
   /// The columns that `attach` gives for parents with these.
   virtual Columns columns(const Columns& parents) const = 0;
   /// Children whose match no index serves, as sentences.
-  virtual std::vector<std::string> cautions(db::Connection& connection,
-                                            const Deadline& deadline) const = 0;
+  virtual std::vector<std::string> cautions() const = 0;
 
   /// `connection` must be in the transaction that read `parents`, so that all agree.
   virtual Families attach(const Page& parents, db::Connection& connection,

@@ -5,15 +5,9 @@
 #include "core/error.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "source/children/children.hpp"
 
 namespace rowcall::source {
-
-bool lacks_children(const Page& page, std::size_t row) {
-  for (std::size_t column = 0; column < page.width(); ++column) {
-    if (page.at(row, column).type == Type::absent) return true;
-  }
-  return false;
-}
 
 std::vector<Target> targets_of(std::span<const Receipt> receipts) {
   std::vector<Target> targets;

@@ -21,8 +21,6 @@ struct Target {
   bool incomplete = false;
 };
 
-bool lacks_children(const Page& page, std::size_t row);
-
 /// All rows of the receipts, in order. The receipts must outlive them.
 std::vector<Target> targets_of(std::span<const Receipt> receipts);
 

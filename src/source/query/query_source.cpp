@@ -88,7 +88,7 @@ class QuerySource final : public Source {
                           "values again, which rowcall cannot test for this one."});
     }
     if (children_) {
-      for (std::string& text : children_->cautions(*context_.database.lease(deadline), deadline)) {
+      for (std::string& text : children_->cautions()) {
         findings.push_back({caution, std::move(text)});
       }
     }

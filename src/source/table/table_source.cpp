@@ -44,8 +44,7 @@ class TableSource final : public Source {
       findings.push_back(std::move(finding));
     }
     if (layout().children) {
-      for (std::string& text :
-           layout().children->cautions(*context_.database.lease(deadline), deadline)) {
+      for (std::string& text : layout().children->cautions()) {
         findings.push_back({caution, std::move(text)});
       }
     }
@@ -147,10 +146,8 @@ class TableSource final : public Source {
   /// The saved copy, under today's columns, which say more than a dead letter keeps.
   Reading as_it_was(const state::DeadLetter& letter, const Deadline& deadline) {
     Reading reading = revive(letter, deadline);
-    for (std::size_t i = 0; i < reading.page->width() && reading.failures.empty(); ++i) {
-      if (reading.page->at(0, i).type == Type::absent)
-        reading.failures.push_back({0, "The row has gone, and was parked without its children."});
-    }
+    if (reading.failures.empty() && lacks_children(*reading.page, 0))
+      reading.failures.push_back({0, "The row has gone, and was parked without its children."});
     if (std::ranges::all_of(layout().key, [&](auto& name) {
           return find_column(reading.page->columns(), name).has_value();
         })) {
