@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from stress.checker import DELETED, Arrival, Excuses, Truth, check_parked, check_sink
-from stress.fault_run import run_leg
+from stress.fault_run import run_leg, scatter
 from stress.faults import FAULTS
 from stress.servers import servers_beside
 from stress.soak import Sample, growth
@@ -15,20 +15,20 @@ from stress.sources import SOURCES
 SEED = int(os.environ.get("ROWCALL_SEED", "1"))
 #: Each takes long, and has a near twin that does not.
 LEFT_TO_LONG_RUNS = {"broker restarted", "database restarted", "replica crashed"}
-#: Whether these break a promise depends on the interleaving; docs/testing.md has the findings.
-LEFT_TO_LONG_RUNS |= {
-    "database's clock set",
-    "column added and dropped",
-    "columns retyped and back",
-    "column renamed and back",
-}
+#: With it, order by time would go unchecked. test_event_clocks.py and test_clocks.py stand in.
+LEFT_TO_LONG_RUNS |= {"database's clock set"}
+#: Among other faults, a row might be read under other columns but not sent. When they change back
+#: it is then a new message to rowcall, and a repeat to the checker.
+STRUCK_ALONE = {"column added and dropped", "columns retyped and back", "column renamed and back"}
 
 
 def test_every_kind_of_source_keeps_its_promises_through_faults(kafka, tmp_path):
     faults = [fault for fault in FAULTS if fault.name not in LEFT_TO_LONG_RUNS]
+    volleys = scatter([fault for fault in faults if fault.name not in STRUCK_ALONE], SEED)
+    volleys += [[fault] for fault in faults if fault.name in STRUCK_ALONE]
     tally = Counter()
     with servers_beside(kafka) as servers:
-        assert run_leg(servers, tmp_path, SEED, faults, tally) == []
+        assert run_leg(servers, tmp_path, SEED, volleys, tally) == []
     assert tally["messages"] > tally["changes committed"] > 100
     assert tally["parked"] > 0
 

@@ -101,8 +101,14 @@ def check_parked(truth: Truth, parked: Sequence[int | str]) -> Iterator[Breach]:
         yield Breach("lost", f"bad row {row} has no dead letter")
 
 
-def count_repeats(source: Source, arrivals: Sequence[Arrival]) -> int:
-    return sum(len(copies) - 1 for copies in _copies(source, arrivals))
+def count_repeats(source: Source, arrivals: Sequence[Arrival]) -> Counter[str]:
+    sink = "under exactly_once" if source.once else "to ordinary sinks"
+    counts = Counter({f"repeats {sink}": 0})
+    for copies in _copies(source, arrivals):
+        for pair in pairwise(copies):
+            kind = "sent again with changed columns" if _is_reshaped(source, *pair) else "repeats"
+            counts[f"{kind} {sink}"] += 1
+    return counts
 
 
 def _values(truth: Truth, arrivals: Sequence[Arrival]) -> Iterator[Breach]:

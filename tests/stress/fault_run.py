@@ -31,7 +31,7 @@ def fault_run(kafka: Kafka, folder: Path, seed: int, count: int) -> list[str]:
     tally: Counter[str] = Counter()
     problems: dict[int, list[str]] = {}
     for leg_seed, done in enumerate(range(0, count, _FAULTS_PER_LEG), seed):
-        faults = _draw(leg_seed, min(_FAULTS_PER_LEG, count - done))
+        volleys = scatter(_draw(leg_seed, min(_FAULTS_PER_LEG, count - done)), leg_seed)
         home = folder / str(leg_seed)
         home.mkdir()
         log.info("Leg with seed %d", leg_seed)
@@ -39,7 +39,7 @@ def fault_run(kafka: Kafka, folder: Path, seed: int, count: int) -> list[str]:
             kafka.thaw()
             kafka.start()
             with servers_beside(kafka) as servers:
-                found = run_leg(servers, home, leg_seed, faults, tally)
+                found = run_leg(servers, home, leg_seed, volleys, tally)
         except Exception as failure:
             log.exception("The leg broke off.")
             found = [f"The leg broke off: {failure!r}"]
@@ -69,9 +69,9 @@ def _summarise(tally: Counter[str], problems: Mapping[int, Sequence[str]]) -> No
 
 
 def run_leg(
-    servers: Servers, folder: Path, seed: int, faults: Sequence[Fault], tally: Counter[str]
+    servers: Servers, folder: Path, seed: int, volleys: Sequence[Volley], tally: Counter[str]
 ) -> list[str]:
-    """Strikes a fresh pipeline with all of `faults`, and gives the promises that it broke. `tally`
+    """Strikes a fresh pipeline with each volley, and gives the promises that it broke. `tally`
     gets each fault that has struck, and the checker's figures."""
     chance = random.Random(seed)
     with (
@@ -86,7 +86,7 @@ def run_leg(
             try:
                 with Writers(database.url, seed, pause=0.4, most_rows=3):
                     pipeline.await_flow()
-                    for volley in _volleys(faults, chance):
+                    for volley in volleys:
                         log.info("%s", ", ".join(fault.name for fault in volley))
                         scenes = [
                             Scene(pipeline, random.Random(chance.random()), disks, clock)
@@ -98,7 +98,7 @@ def run_leg(
                 # An event that is dated in the future waits for its time.
                 servers.primary_clock.set(CLOCK_RANGE)
                 pipeline.drain()
-                may_repeat = any(fault.excuses_repeats for fault in faults)
+                may_repeat = any(fault.excuses_repeats for each in volleys for fault in each)
                 found = list(pipeline.breaches(disks.home, may_repeat, tally))
             except Exception:
                 keep_evidence(pipeline, disks.home)
@@ -108,8 +108,9 @@ def run_leg(
             return found
 
 
-def _volleys(faults: Iterable[Fault], chance: random.Random) -> list[Volley]:
-    """Scatters the faults, so that those of one volley have different targets."""
+def scatter(faults: Iterable[Fault], seed: int) -> list[Volley]:
+    """The faults of one volley have different targets."""
+    chance = random.Random(seed)
     by_target = defaultdict(list)
     for fault in faults:
         by_target[fault.target].append(fault)

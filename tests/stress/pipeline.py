@@ -150,8 +150,7 @@ class Pipeline:
             for sink, arrivals in sinks.items():
                 tally["messages"] += len(arrivals)
                 tally["flagged late"] += sum(arrival.late for arrival in arrivals)
-                repeats = "repeats under exactly_once" if source.once else "repeats"
-                tally[repeats] += count_repeats(source, arrivals)
+                tally.update(count_repeats(source, arrivals))
                 for promise, detail in check_sink(source, truth, arrivals, excuses):
                     yield f"{source.name} to {sink}: {promise}: {detail}"
             parked = self._parked(source)
