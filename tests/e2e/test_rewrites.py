@@ -1,4 +1,6 @@
-"""PostgreSQL shows a rewritten table as empty to a snapshot that is older than the rewrite."""
+"""Migrations that meet a poll. PostgreSQL shows a rewritten table as empty to an older snapshot."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -38,10 +40,14 @@ def begin_beside(rowcall, shop, source, rewrite):
     return migration
 
 
-def commit_once_awaited(migration, shop):
+def await_waiters(shop, count):
     waits = """SELECT count(*) FROM pg_stat_activity
                WHERE datname = current_database() AND wait_event_type = 'Lock'"""
-    wait_until(lambda: shop.value(waits))
+    wait_until(lambda: shop.value(waits) >= count)
+
+
+def commit_once_awaited(migration, shop):
+    await_waiters(shop, 1)
     migration.commit()
 
 
@@ -66,3 +72,23 @@ def test_an_object_whose_table_is_rewritten_is_not_taken_for_gone(rowcall, shop)
     commit_once_awaited(migration, shop)
     wait_until(lambda: not left(shop))
     assert orders.briefly(rowcall.lines("out.jsonl")) == ["Update 1"]
+
+
+def test_a_query_source_keeps_its_key_if_a_column_is_dropped_as_it_starts(rowcall, shop, kafka):
+    shop.execute("ALTER TABLE orders ADD extra int; UPDATE orders SET total = 1 WHERE id = 7")
+    query = {"poll": "SELECT * FROM orders WHERE total = 1", "after_row": MARK}
+    topic = kafka.create_topic()
+    sink = {"kafka": {"brokers": kafka.brokers, "topic": topic}}
+    orders.configure(rowcall, shop, {"query": query}, sink)
+    # The migration gets its lock once the poll has been described, and before the table has.
+    holder, migration = shop.begin(), shop.begin()
+    holder.execute("LOCK orders")
+    rowcall.start()
+    await_waiters(shop, 1)
+    with ThreadPoolExecutor(1) as thread:
+        dropped = thread.submit(migration.execute, "ALTER TABLE orders DROP extra")
+        await_waiters(shop, 2)
+        holder.commit()
+        dropped.result()
+    commit_once_awaited(migration, shop)
+    assert wait_until(lambda: kafka.read(topic))[0].key == b"7"
