@@ -141,7 +141,7 @@ def test_a_conflict_that_outlasts_any_attempt_parks_its_row(send_to, receiver, r
     receiver.script(Reply(504))
     receiver.respond = lambda request: Reply(409 if request.json()["id"] == 1 else 200)
     running = rowcall.start()
-    wait_until(lambda: 3 in ids(receiver))
+    wait_until(lambda: 3 in ids(receiver) and parked(rowcall))
     running.terminate()
     assert ids(receiver).count(1) > 1
     [reason] = parked(rowcall)
