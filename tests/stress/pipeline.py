@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Self
@@ -151,7 +152,10 @@ class Pipeline:
                 tally["messages"] += len(arrivals)
                 tally["flagged late"] += sum(arrival.late for arrival in arrivals)
                 tally.update(count_repeats(source, arrivals))
-                for promise, detail in check_sink(source, truth, arrivals, excuses):
+                found = list(check_sink(source, truth, arrivals, excuses))
+                strict = list(check_sink(source, truth, arrivals, replace(excuses, setbacks=0)))
+                tally["out of order and unflagged after a setback"] += len(strict) - len(found)
+                for promise, detail in found:
                     yield f"{source.name} to {sink}: {promise}: {detail}"
             parked = self._parked(source)
             tally["parked"] += len(parked)
