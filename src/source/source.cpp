@@ -11,7 +11,7 @@ Reading Source::revive(const state::DeadLetter& letter, const Deadline& /*deadli
   if (!letter.content.empty())
     return {.page = std::make_shared<Page>(Page::unpack(letter.content))};
   return {.page = std::make_shared<Page>(Page::unpack(letter.locator)),
-          .failures = {{0, "The row is no longer in the table, and was too large to keep."}}};
+          .failures = {{0, "The row cannot be found again, and was too large to keep."}}};
 }
 
 std::vector<Reading> Source::revive_some(std::span<const state::DeadLetter> letters,

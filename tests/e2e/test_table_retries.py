@@ -72,5 +72,5 @@ def test_a_parent_that_has_gone_is_not_sent_without_its_children(rowcall, sqlite
     [letter] = letters(rowcall)
     assert (letter["row"]["id"], letter["reason"]) == (
         1,
-        "The row has gone, and was parked without its children.",
+        "The row cannot be found again, and was parked without its children.",
     )

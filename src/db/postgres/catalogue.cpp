@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "db/adapter.hpp"
 #include "db/postgres/dialect.hpp"
+#include "db/postgres/errors.hpp"
 
 namespace rowcall::db::postgres {
 namespace {
@@ -90,8 +91,16 @@ Columns typed_columns(Connection& connection, const Table& table, const Page& li
                       const Deadline& deadline) {
   std::vector<std::string> names = texts_of(listed, 0);
   std::ranges::transform(names, names.begin(), double_quoted);
-  Columns columns =
-      connection.describe(fmt::format("SELECT {} FROM {}", join(names, ", "), table.sql), deadline);
+  Columns columns;
+  try {
+    columns = connection.describe(fmt::format("SELECT {} FROM {}", join(names, ", "), table.sql),
+                                  deadline);
+  } catch (const Error& error) {
+    if (error.code() != undefined_column && error.code() != undefined_table) throw;
+    // The catalogue has only just listed them. A caller must not settle for having no table.
+    throw Error(ErrorKind::transient,
+                fmt::format("{} was altered while its columns were being looked up.", table.name));
+  }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     columns[i].nullable = listed.at(i, 1).text != "true";
   }

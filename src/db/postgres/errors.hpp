@@ -12,6 +12,8 @@ namespace rowcall::db::postgres {
 inline constexpr std::string_view read_only = "25006";
 inline constexpr std::string_view insufficient_privilege = "42501";
 inline constexpr std::string_view undefined_function = "42883";
+inline constexpr std::string_view undefined_column = "42703";
+inline constexpr std::string_view undefined_table = "42P01";
 inline constexpr std::string_view connection_failure = "08006";
 
 /// An Error of the kind that `sqlstate` stands for. `routine` is the server's function, if known.

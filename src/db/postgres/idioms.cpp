@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "db/postgres/connection.hpp"
 #include "db/postgres/dialect.hpp"
+#include "db/postgres/errors.hpp"
 #include "db/postgres/event_sql.hpp"
 #include "db/postgres/matcher.hpp"
 #include "db/write_forms.hpp"
@@ -78,11 +79,13 @@ constexpr const char* may_read_locks = R"(
 
 /// A transaction holds a lock on all that it has read. `pg_class` is as its snapshot sees it, while
 /// `pg_relation_filenode` gives the present file. Some of the catalogue's own tables name none.
+/// A new index hides no row.
 constexpr const char* rewritten_since_snapshot = R"(
   SELECT relation::regclass::text FROM pg_catalog.pg_locks
   WHERE pid = pg_backend_pid() AND locktype = 'relation'
     AND coalesce((SELECT relfilenode IN (0, pg_relation_filenode(oid)) FROM pg_catalog.pg_class
                   WHERE oid = relation), pg_relation_filenode(relation) IS NULL) IS FALSE
+    AND pg_get_indexdef(relation) IS NULL
   ORDER BY relation LIMIT 1)";
 
 class PostgresIdioms final : public Idioms {
@@ -119,7 +122,7 @@ class PostgresIdioms final : public Idioms {
       // Not every statement has a plan, or takes NULL.
       const bool passes =
           error.kind() == ErrorKind::bad_setup || error.kind() == ErrorKind::bad_data;
-      if (!passes || error.code() == "42501") throw;
+      if (!passes || error.code() == insufficient_privilege) throw;
     }
   }
 

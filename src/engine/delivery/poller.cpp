@@ -370,7 +370,7 @@ void Poller::wind_down() {
   let_go();
   if (const Courier::View view = courier_.view(); !view.trouble) courier_.await_idle(1s);
   courier_.halt();
-  // With the second above, within the ten that `docker stop` allows.
+  // With the second above, within the ten that `docker stop` allows, unless marks hung as well.
   courier_.await_idle(8s);
   courier_.give_up();
   if (courier_.view().setback)

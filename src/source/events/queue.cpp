@@ -195,7 +195,8 @@ void Queue::add_others(Claim& claim, const std::string& object, const Deliveries
         fmt::format("SELECT count(*) FROM ({}) n",
                     dialect_.limited("SELECT 1 AS one " + of_keys, claimed.size() + 1));
     const Page found = access.connection.query({count, keys.values}, access.deadline);
-    if (count_at(found, 0) == std::ssize(claimed)) return;
+    const auto has_key = [](const Event& event) { return !event[Role::key].is_null(); };
+    if (count_at(found, 0) == std::ranges::count_if(claimed, has_key)) return;
   }
 
   // As `raised_before`. The coalesce keeps the planner from walking the primary key.

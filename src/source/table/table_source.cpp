@@ -147,7 +147,8 @@ class TableSource final : public Source {
   Reading as_it_was(const state::DeadLetter& letter, const Deadline& deadline) {
     Reading reading = revive(letter, deadline);
     if (reading.failures.empty() && lacks_children(*reading.page, 0))
-      reading.failures.push_back({0, "The row has gone, and was parked without its children."});
+      reading.failures.push_back(
+          {0, "The row cannot be found again, and was parked without its children."});
     if (std::ranges::all_of(layout().key, [&](auto& name) {
           return find_column(reading.page->columns(), name).has_value();
         })) {
