@@ -29,6 +29,15 @@ def test_messages_in_order_of_priority_time_and_id(rowcall, shop):
     assert left(shop) == []
 
 
+@pytest.mark.parametrize("keyless", [0, 1])
+def test_a_large_poll_merges_an_event_beyond_its_end(rowcall, shop, keyless):
+    orders.configure(rowcall, shop, orders.events(missing_row="skip") | {"rows_per_poll": 500})
+    add(shop, *(f"Update {key}" for key in range(1, 501)), "Update 1")
+    if keyless:
+        shop.execute("UPDATE events SET object_key = NULL WHERE object_key = '500'")
+    assert briefly(poll(rowcall, expect=keyless)) == [f"Update {key}" for key in range(1, 10)]
+
+
 @pytest.mark.parametrize("rows_per_poll", [1, 2, 100])
 def test_an_objects_events_merge_and_keep_their_order(rowcall, shop, rows_per_poll):
     orders.configure(rowcall, shop, orders.events() | {"rows_per_poll": rows_per_poll})
