@@ -5,6 +5,7 @@ import pytest
 import shop
 from harness.clock import FakeClock
 from tables import Source, put_at, timed_table
+from test_event_clocks import own_clock
 
 DAY = 86_400
 
@@ -54,6 +55,24 @@ def test_a_rewrite_raises_no_alarm_after_rows_that_were_dated_in_the_future(rowc
     source.until(lambda status: status["read_up_to"].endswith("79" if overtaken else "39"))
     pg.execute("VACUUM FULL t")
     source.delivers(range(160))
+
+
+def test_passing_a_row_that_was_sent_ahead_raises_no_alarm_after_a_deletion(rowcall, pg):
+    timed_table(pg)
+    set_clock = own_clock(pg)
+    source = Source(rowcall, pg, watermark="at")
+    set_clock("2024-01-01 12:00:10")
+    for row, second in (1, 1), (2, 2), (3, 20):
+        put_at(pg, f"2024-01-01 12:00:{second:02}", row)
+    rowcall("poll")
+    pg.execute("DELETE FROM t WHERE id = 2")
+    rowcall("poll")
+    set_clock("2024-01-01 12:00:30")
+    rowcall("poll")
+    assert rowcall.status("t")["read_up_to"].endswith(", 3")
+    put_at(pg, "2024-01-01 12:00:25", 4)
+    rowcall("poll")
+    assert source.values() == [1, 2, 3, 4]
 
 
 def test_the_schedule_goes_on_if_the_clock_is_set_back_during_an_outage(rowcall, sqlite, tmp_path):

@@ -223,6 +223,7 @@ void Sentinel::saw(const Scan& rows, bool late) {
   const bool at_position = !late && !rows.empty() && rows.last_place() == position_;
   if (last_position_ != position_) {
     last_position_ = position_;
+    top_below_.reset();
     if (!at_position) {
       // It has passed rows that were sent long before, while they were dated in the future.
       recent_.clear();
