@@ -24,6 +24,10 @@ from stress.sources import TABLES
 #: that are dated less than `late_window` behind the newest.
 CLOCK_RANGE = 120
 
+_Errors = tuple[type[Exception], ...]
+#: What a statement meets while another fault has renamed its table or a column.
+_RENAMED: _Errors = psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn
+
 
 @dataclass
 class Scene:
@@ -46,12 +50,13 @@ class Scene:
     def linger(self, longest: float = 1.5) -> None:
         time.sleep(self.chance.uniform(0.1, longest))
 
-    def execute(self, sql: str, url: str | None = None) -> None:
-        """Tries until it has worked. A commit may go unanswered, so `sql` must bear repeating."""
+    def execute(self, sql: str, url: str | None = None, passing: _Errors = ()) -> None:
+        """Tries until it has worked, through outages and the errors that are `passing`. A commit
+        may go unanswered, so `sql` must bear repeating."""
 
         def done() -> bool:
             with (
-                suppress(psycopg.OperationalError),
+                suppress(psycopg.OperationalError, *passing),
                 PostgresSession(url or self.pipeline.database.url) as session,
             ):
                 session.execute(sql)
@@ -154,7 +159,7 @@ def _conflict(scene: Scene) -> None:
     with PostgresSession(url) as gate:
         gate.execute("SELECT pg_advisory_lock(1)")
         wait_until(lambda: gate.value(waiting), PATIENCE, "a read of the replica")
-        scene.execute("BEGIN; LOCK orders; COMMIT")
+        scene.execute("BEGIN; LOCK orders; COMMIT", passing=_RENAMED)
         wait_until(lambda: not gate.value(waiting), PATIENCE, "the recovery conflict")
 
 
@@ -200,7 +205,7 @@ def _set_database_clock(scene: Scene) -> None:
 
 
 def _write_bad_row(scene: Scene) -> None:
-    scene.execute(f"INSERT INTO {scene.table} (bad) VALUES (true)")
+    scene.execute(f"INSERT INTO {scene.table} (bad) VALUES (true)", passing=_RENAMED)
 
 
 _ADD = "ALTER TABLE {0} ADD IF NOT EXISTS extra int DEFAULT 7"
