@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from stress.checker import DELETED, Arrival, Excuses, Truth, check_parked, check_sink
+from stress.checker import DELETED, Arrival, Excuses, Truth, check_parked, check_sink, detours
 from stress.fault_run import run_leg, scatter
 from stress.faults import FAULTS
 from stress.servers import servers_beside
@@ -101,6 +101,18 @@ def test_an_update_may_have_one_more_id_for_each_that_merges_into_it(raised_by, 
     arrivals = [sent(1, 3, event=b"8", message_id=b"%d" % n) for n in range(ids)]
     truth = Truth({(1, 3): arrivals[0].values}, {1: 3}, events={b"8": raised_by})
     assert any(check_sink(source, truth, arrivals, Excuses(repeats=True))) == broken
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "ids", "broken"),
+    [("query", 1, 2, False), ("query", 1, 3, True), ("query", 0, 2, True), ("times", 1, 2, True)],
+)
+def test_a_row_whose_columns_changed_and_changed_back_is_a_new_message(name, shape, ids, broken):
+    [source] = [source for source in SOURCES if source.name == name]
+    arrivals = [*ALL, *(sent(2, message_id=b"%d" % n) for n in range(1, ids))]
+    in_other_sink = [sent(2, shape=shape)]
+    found = broken_promises(name, arrivals, detours=detours(source, [arrivals, in_other_sink]))
+    assert found == ({"repeated", "repeated under another id"} if broken else set())
 
 
 @pytest.mark.parametrize(("setbacks", "broken"), [(1, True), (2, False)])

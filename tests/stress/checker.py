@@ -3,7 +3,7 @@ keeps them."""
 
 import base64
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
@@ -44,6 +44,8 @@ class Excuses:
     own_clock: bool = False
     #: Rows that were dated in the future have been sent ahead of their turn.
     database_clock: bool = False
+    #: The changes of `detours`, each of which may come once more, as a new message.
+    detours: frozenset[Change] = frozenset()
 
 
 class Arrival(NamedTuple):
@@ -86,8 +88,8 @@ def check_sink(
     """`arrivals` is all that one sink has, with each partition in its order."""
     yield from _values(truth, arrivals)
     yield from _losses(source, truth, arrivals)
-    yield from _repeats(source, arrivals, excuses.repeats and not source.once)
-    yield from _message_ids(truth, arrivals)
+    yield from _repeats(source, arrivals, excuses)
+    yield from _message_ids(truth, arrivals, excuses)
     yield from _order_of_versions(arrivals)
     if source.kind == "ids" or (source.kind == "times" and not excuses.database_clock):
         yield from _order_of_watermarks(source, arrivals, excuses)
@@ -99,6 +101,14 @@ def check_parked(truth: Truth, parked: Sequence[int | str]) -> Iterator[Breach]:
         yield Breach("wrongly parked", str(letter))
     for row in truth.bad - set(parked):
         yield Breach("lost", f"bad row {row} has no dead letter")
+
+
+def detours(source: Source, sinks: Iterable[Sequence[Arrival]]) -> frozenset[Change]:
+    """What a query source is seen to have read under other columns too. A row that goes back to
+    its earlier values is a new message, also to a sink that was down in between."""
+    shapes = {(arrival.change, arrival.shape) for arrivals in sinks for arrival in arrivals}
+    counts = Counter(change for change, _ in shapes)
+    return frozenset(change for change in counts if counts[change] > 1 and source.kind == "query")
 
 
 def count_repeats(source: Source, arrivals: Sequence[Arrival]) -> Counter[str]:
@@ -148,9 +158,12 @@ def _copies(source: Source, arrivals: Sequence[Arrival]) -> Iterator[list[Arriva
     return iter(groups.values())
 
 
-def _repeats(source: Source, arrivals: Sequence[Arrival], allowed: bool) -> Iterator[Breach]:
+def _repeats(source: Source, arrivals: Sequence[Arrival], excuses: Excuses) -> Iterator[Breach]:
+    if excuses.repeats and not source.once:
+        return
     for copies in _copies(source, arrivals):
-        if not allowed and not all(_is_reshaped(source, *pair) for pair in pairwise(copies)):
+        repeats = sum(not _is_reshaped(source, *pair) for pair in pairwise(copies))
+        if repeats > (not source.once and copies[0].change in excuses.detours):
             yield Breach("repeated", str(copies))
 
 
@@ -160,7 +173,7 @@ def _is_reshaped(source: Source, first: Arrival, again: Arrival) -> bool:
     return source.kind != "ids" and first.shape != again.shape and again.late <= first.late
 
 
-def _message_ids(truth: Truth, arrivals: Sequence[Arrival]) -> Iterator[Breach]:
+def _message_ids(truth: Truth, arrivals: Sequence[Arrival], excuses: Excuses) -> Iterator[Breach]:
     shapes: dict[object, int] = {}
     ids: dict[object, set[bytes]] = {}
     changes: dict[bytes, Change] = {}
@@ -171,7 +184,8 @@ def _message_ids(truth: Truth, arrivals: Sequence[Arrival]) -> Iterator[Breach]:
         if shapes.get(message) != arrival.shape:
             shapes[message], ids[message] = arrival.shape, set()
         ids[message].add(own)
-        if len(ids[message]) > 1 + _later_updates(truth, arrival):
+        further = _later_updates(truth, arrival) + (arrival.change in excuses.detours)
+        if len(ids[message]) > 1 + further:
             yield Breach("repeated under another id", str(arrival))
         if changes.setdefault(own, arrival.change) != arrival.change:
             yield Breach("one id for two changes", f"{arrival} and {changes[own]}")

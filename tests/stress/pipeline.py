@@ -13,7 +13,7 @@ from typing import Any, Self
 from harness import HOST, OWNER, READER, PostgresDatabase, Rowcall, lines, wait_until
 from harness.api import Api
 from harness.probes import Probes
-from stress.checker import Arrival, Excuses, Truth, check_parked, check_sink, count_repeats
+from stress.checker import Arrival, Excuses, Truth, check_parked, check_sink, count_repeats, detours
 from stress.servers import Servers
 from stress.sources import Source
 from stress.workload import VALUES, create_tables, remember_events
@@ -141,13 +141,12 @@ class Pipeline:
         for source in self.sources:
             truth = truths[source.table]
             setbacks = len(re.findall(rf" error {source.name}\b| Running \d+ sources", log)) - 1
-            excuses = Excuses(
-                may_repeat, setbacks, self.own_clock_was_set, self.database_clock_was_set
-            )
             records = self.servers.kafka.read(self.topics[source.name])
             sinks = {"Kafka": [Arrival.of(r.json(), r.partition, r.headers) for r in records]}
             if not source.once:
                 sinks["file"] = [Arrival.of(line) for line in lines(home / "files" / source.name)]
+            clocks = self.own_clock_was_set, self.database_clock_was_set
+            excuses = Excuses(may_repeat, setbacks, *clocks, detours(source, sinks.values()))
             for sink, arrivals in sinks.items():
                 tally["messages"] += len(arrivals)
                 tally["flagged late"] += sum(arrival.late for arrival in arrivals)
