@@ -78,6 +78,8 @@ Scenario Scenario::draw(Dice& dice) {
       scenario.kind == Kind::events || source.find("SKIP LOCKED") != std::string::npos;
   if (scenario.filters) source += "    flow: [{filter: row.value % 5 ~= 0}]\n";
   if (scenario.per_poll) source += "    message: {per: poll}\n";
+  // Failed events that are set back together would make a run that pauses the source.
+  if (scenario.kind == Kind::events) source += "    pause_after: 1000\n";
   if (scenario.stops_at_bad_row) source += "    on_error: stop\n";
   scenario.yaml = fmt::format(R"(databases: {{shop: {{url: "model:"}}}}
 sinks: {{a: {{model: {{}}}}, b: {{model: {{}}}}}}
