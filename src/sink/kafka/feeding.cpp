@@ -43,9 +43,10 @@ bool Dispatcher::offer(Job& job, Ticket& ticket) {
   const Topic::Plan plan = topic.plan(ticket.size, job.arrived);
   switch (plan) {
     case Topic::Plan::ask:
+      // The partitions are looked up only afterwards. librdkafka asks for a producer id when
+      // metadata comes while a broker is connected, and else half a second later.
       producer_->describe(RD_KAFKA_RESOURCE_TOPIC, topic.name(), &topic);
       topic.asked();
-      producer_->topic(topic.name());  // Its partitions are looked up meanwhile.
       return false;
     case Topic::Plan::wait:
       return false;
