@@ -4,6 +4,7 @@ from kafka.partitioner import murmur2
 
 from harness import Certificates, wait_until
 from harness.clock import FakeClock
+from harness.ports import HOST
 
 
 @pytest.fixture
@@ -145,6 +146,26 @@ def test_a_missing_topic_is_reported_and_waited_for(outbox, kafka, rowcall):
     running.terminate()
     assert outbox.arrived() == numbered(0, 10)
     assert outbox.parked() == []
+
+
+def test_a_topic_is_described_before_its_partitions_are_looked_up(
+    outbox, kafka, rowcall, monkeypatch
+):
+    """In the other order, librdkafka waits half a second before it asks for a producer id."""
+    describe_configs = 32
+    sent = []
+    monkeypatch.setattr(kafka.proxy, "overhear", sent.append)
+
+    def first_request_about_a_new_topic():
+        outbox.add(["row"])
+        outbox.send_to(kafka.create_topic(), brokers=f"{HOST}:{kafka.proxy.port}")
+        rowcall("poll")
+        request = next(request for request in sent if outbox.topic.encode() in request)
+        return int.from_bytes(request[4:6])
+
+    # rowcall goes on without the description if a busy machine makes that slow.
+    with kafka.proxy:
+        assert describe_configs in (first_request_about_a_new_topic() for _ in range(5))
 
 
 def test_an_outage_repeats_and_reorders_nothing(outbox, kafka, rowcall):

@@ -1,5 +1,6 @@
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from harness.listener import Listener, shut_down
@@ -13,6 +14,8 @@ class Proxy(Listener):
         super().__init__()
         #: Where new connections go. Changing it and calling `cut` is a failover.
         self.target_port = target_port
+        #: Is given what the clients send, as it comes.
+        self.overhear: Callable[[bytes], None] | None = None
         self._flowing = threading.Event()
         self._flowing.set()
 
@@ -32,12 +35,19 @@ class Proxy(Listener):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             answers = threading.Thread(target=self._pump, args=[target, connection], daemon=True)
             answers.start()
-            self._pump(connection, target)
+            self._pump(connection, target, self.overhear)
             answers.join()
 
-    def _pump(self, source: socket.socket, destination: socket.socket) -> None:
+    def _pump(
+        self,
+        source: socket.socket,
+        destination: socket.socket,
+        overhear: Callable[[bytes], None] | None = None,
+    ) -> None:
         with suppress(OSError):
             while data := source.recv(1 << 16):
+                if overhear:
+                    overhear(data)
                 self._flowing.wait()
                 destination.sendall(data)
         self._flowing.wait()
