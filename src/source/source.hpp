@@ -61,6 +61,14 @@ struct Imprint {
   std::uint64_t version = 0;
 };
 
+/// How an exactly-once sink knows a row that is parked, and that a retry sets back to be polled.
+struct Lineage {
+  /// The places of its events. If it is parked, the first stays for all of them.
+  std::vector<std::uint64_t> events;
+  /// Its version is 0 if the row shows no state, or leaves that to a later row of the poll.
+  Imprint object;
+};
+
 /// One page of a poll.
 struct Reading {
   /// May be empty, but is never null.
@@ -69,9 +77,8 @@ struct Reading {
   std::vector<Hash> ids;
   /// One for each row, with `Context::exactly_once`. `revive` gives none.
   std::vector<Imprint> imprints;
-  /// For each row, the place under which a poll reads it again if it is parked and then retried.
-  /// Empty if `revive` gives such rows itself.
-  std::vector<std::uint64_t> places_on_retry;
+  /// Likewise, unless `revive` gives parked rows itself.
+  std::vector<Lineage> lineages;
   /// The columns of the default key.
   std::vector<std::size_t> key_columns;
   /// The columns by which people, and `revive`, find a row.

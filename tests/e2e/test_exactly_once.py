@@ -245,6 +245,76 @@ def test_an_event_that_is_retried_for_another_sink_is_not_sent_again(pipe, rowca
     assert pipe.letters() == []
 
 
+def park_updates_for_the_other_sink(pipe, receiver, *bodies):
+    """Leaves that sink mended."""
+    pipe.configure("events")
+    pipe.add("new")
+    pipe.rowcall("poll")
+    receiver.respond = lambda _: Reply(422)
+    for body in bodies:
+        pipe.pg.execute("UPDATE t SET body = %s", [body])
+        pipe.rowcall("poll", expect=1)
+    assert len(pipe.letters()) == len(bodies)
+    receiver.respond = lambda _: Reply()
+
+
+def test_retried_events_that_merge_are_not_sent_again(pipe, rowcall, receiver):
+    park_updates_for_the_other_sink(pipe, receiver, "a", "b")
+    rowcall("dead-letters", "retry", "s")
+    rowcall("poll")
+    assert row_of(receiver.requests[-1].json())["body"] == "b"
+    assert pipe.bodies() == ["new", "a", "b"]
+    assert pipe.letters() == []
+
+
+@pytest.mark.parametrize("failing", ["sink", "flow"])
+def test_a_change_that_failed_with_a_retried_event_is_sent_by_its_next_retry(
+    pipe, rowcall, pg, kafka, receiver, failing
+):
+    park_updates_for_the_other_sink(pipe, receiver, "a")
+    rowcall("dead-letters", "retry", "s")
+    large = "x" * 4000
+    pg.execute("UPDATE t SET body = %s", [large])
+    if failing == "sink":
+        limit_size(kafka, pipe.topic, 3000)
+    else:
+        pipe.configure("events", flow=[{"script": "assert(false); return row"}])
+    rowcall("poll", expect=1)
+    assert pipe.bodies() == ["new", "a"]
+
+    limit_size(kafka, pipe.topic, 30000)
+    pipe.configure("events")
+    rowcall("dead-letters", "retry", "s")
+    rowcall("poll")
+    assert pipe.bodies() == ["new", "a", large]
+    assert pipe.letters() == []
+
+
+def test_a_retry_sends_a_change_that_raised_no_event(pipe, rowcall, pg, receiver):
+    """Some triggers raise none for an object that has one pending."""
+    park_updates_for_the_other_sink(pipe, receiver, "a")
+    rowcall("dead-letters", "retry", "s")
+    pg.execute("ALTER TABLE t DISABLE TRIGGER USER; UPDATE t SET body = 'b'")
+    rowcall("poll")
+    assert pipe.bodies() == ["new", "a", "b"]
+
+
+@pytest.mark.parametrize("polled", [False, True], ids=["with the retry", "before the retry"])
+def test_an_object_that_is_mended_is_sent_once_more(pipe, rowcall, pg, receiver, polled):
+    pipe.configure("events")
+    pipe.add("bad")
+    receiver.respond = lambda _: Reply(422)
+    rowcall("poll", expect=1)
+    receiver.respond = lambda _: Reply()
+    pg.execute("UPDATE t SET body = 'good'")
+    if polled:
+        rowcall("poll")
+    rowcall("dead-letters", "retry", "s")
+    rowcall("poll")
+    assert pipe.bodies() == ["bad", "good"]
+    assert pipe.letters() == []
+
+
 def test_progress_that_is_larger_than_a_message(pipe, rowcall, pg, kafka):
     rows = 20_000
     pipe.sinks["gate"] = {"kafka": {"brokers": kafka.brokers, "topic": f"{pipe.topic}-missing"}}

@@ -69,8 +69,8 @@ std::string Standing::pack() const {
   for (const auto& [sink, account] : accounts) {
     out.text(sink).text(account.source).number(account.session).number(account.earlier_session);
     out.number(account.number).number(static_cast<std::uint64_t>(account.order));
-    out.number(account.spared.size());
-    for (const std::uint64_t place : account.spared) out.number(place);
+    out.number(account.spared.versions.size());
+    for (const auto& [place, version] : account.spared.versions) out.number(place).number(version);
   }
   return out.take();
 }
@@ -83,7 +83,8 @@ Standing Standing::unpack(std::string_view bytes) {
     Account& account = standing.accounts[std::string(in.text())];
     account = {std::string(in.text()), in.number(), in.number(), in.number(),
                static_cast<Account::Order>(in.number())};
-    for (std::uint64_t left = in.number(); left > 0; --left) account.spared.insert(in.number());
+    for (std::uint64_t left = in.number(); left > 0; --left)
+      account.spared.versions.insert({in.number(), in.number()});
   }
   return standing;
 }

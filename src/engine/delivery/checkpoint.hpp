@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 
+#include "engine/delivery/spared.hpp"
 #include "state/records.hpp"
 
 // The two halves of exactly-once: what a sink commits with its messages, and what the state knows
@@ -56,8 +56,7 @@ struct Account {
   /// The sink has committed at least this many transactions.
   std::uint64_t number = 0;
   Order order = Order::none;
-  /// The places of rows that this sink has, and that a retry for another sink will read again.
-  std::unordered_set<std::uint64_t> spared;
+  Spared spared;
 };
 
 /// A source's part of the state for exactly-once. It is saved with the ledger.

@@ -17,6 +17,10 @@ std::uint64_t new_session() {
   return std::uniform_int_distribution<std::uint64_t>(1)(random);
 }
 
+bool has_row(const std::vector<Parcel::Casualty>& parked, std::uint32_t row) {
+  return std::ranges::binary_search(parked, row, {}, &Parcel::Casualty::row);
+}
+
 }  // namespace
 
 std::unique_ptr<Lane> Notary::make_lane(std::size_t leg, Workers& workers,
@@ -137,13 +141,14 @@ std::vector<bool> Notary::known_rows(TransactionLane& lane, const Parcel& parcel
       known.push_back(lane.letters().take(letter.place, parcel.number) == letter.version);
     return known;
   }
-  const auto& spared = account_of(lane).spared;
-  if (!lane.rows().has_loose() && spared.empty()) return {};
+  const Spared& spared = account_of(lane).spared;
+  const std::vector<source::Lineage>& lineages = parcel.reading.lineages;
+  if (!lane.rows().has_loose() && spared.versions.empty()) return {};
   std::vector<bool> known(parcel.rows());
   for (std::uint32_t row = 0; row < known.size(); ++row) {
     const source::Imprint imprint = parcel.reading.imprints[row];
     const std::optional<std::uint64_t> version = lane.rows().take(imprint.place, parcel.number);
-    known[row] = version == imprint.version || spared.contains(imprint.place);
+    known[row] = version == imprint.version || (!lineages.empty() && spared.covers(lineages[row]));
     if (known[row] || !version || !standing_.doubtful) continue;
     throw Error(
         ErrorKind::bad_setup,
@@ -173,16 +178,17 @@ bool Notary::remembers() const {
 
 void Notary::settle(const Parcel& parcel, const std::vector<Parcel::Casualty>& parked) {
   changed_ |= parcel.rows() > 0 || parcel.reading.progress.has_value();
-  const std::vector<std::uint64_t>& places = parcel.reading.places_on_retry;
-  if (places.empty()) return;
+  const std::vector<source::Lineage>& lineages = parcel.reading.lineages;
+  if (lineages.empty()) return;
   for (const TransactionLane* lane : lanes_) {
     std::set<std::uint32_t> lacking;
     for (const Parcel::Casualty& casualty : parked) {
       if (casualty.sink.empty() || casualty.sink == plan_.sinks[lane->leg()].name)
         lacking.insert(casualty.row);
     }
-    for (const Parcel::Casualty& casualty : parked) {
-      if (!lacking.contains(casualty.row)) account_of(*lane).spared.insert(places[casualty.row]);
+    Spared& spared = account_of(*lane).spared;
+    for (std::uint32_t row = 0; row < lineages.size(); ++row) {
+      if (!lacking.contains(row)) spared.note(lineages[row], has_row(parked, row));
     }
   }
 }
@@ -193,13 +199,11 @@ void Notary::finish(const Parcel& parcel, bool left_unmarked) {
     lane->letters().release(parcel.number);
     left_unmarked ? lane->rows().loosen(parcel.number) : lane->rows().release(parcel.number);
 
-    auto& spared = account_of(*lane).spared;
-    if (spared.empty()) continue;
+    Spared& spared = account_of(*lane).spared;
+    if (spared.versions.empty()) continue;
     const std::vector<Parcel::Casualty> parked = parcel.casualties(plan_);
-    for (std::uint32_t row = 0; row < parcel.reading.places_on_retry.size(); ++row) {
-      if (!std::ranges::binary_search(parked, row, {}, &Parcel::Casualty::row))
-        spared.erase(parcel.reading.places_on_retry[row]);
-    }
+    for (std::uint32_t row = 0; row < parcel.reading.lineages.size(); ++row)
+      spared.release(parcel.reading.lineages[row], has_row(parked, row));
   }
 }
 
@@ -212,7 +216,7 @@ void Notary::finish_marking(const source::Acknowledged& acknowledged) {
       lane->rows().keep_only(
           [&](source::Imprint imprint) { return acknowledged.is_pending(imprint.place); });
     }
-    auto& spared = account_of(*lane).spared;
+    auto& spared = account_of(*lane).spared.versions;
     if (saw_all && !spared.empty() && store_.summary(plan_.name()).dead_letters == 0) {
       spared.clear();
       changed_ = true;

@@ -181,9 +181,17 @@ void Haul::imprint(Reading& reading, const Merged& message, std::uint64_t number
     deliveries.assign(hashes_.emplace_back(hash), version);
   };
   note(place);
-  reading.places_on_retry.push_back(place.low);
+  const auto hash_at = [&](Objects::Place column) {
+    return Hash::of(reading.page->at(reading.imprints.size(), column).text);
+  };
+  const bool shows_state = is_last && subjects_.changes[message.lead].verb != Verb::remove;
+  Lineage& lineage = reading.lineages.emplace_back(
+      Lineage{.events = {place.low},
+              .object = {hash_at(Objects::object).with(hash_at(Objects::key)).low,
+                         shows_state ? hash_at(Objects::data).low : 0}});
   for (const std::uint32_t event : message.duplicates) {
     note(hash_of(event));
+    lineage.events.push_back(hashes_.back().low);
     place = place.with(hashes_.back());
   }
   if (!message.duplicates.empty()) note(place);
@@ -218,7 +226,7 @@ void Haul::number(Deliveries& deliveries, const Context& context) {
   reading.page = std::make_shared<Page>(reading.page->select(rows));
   reading.ids.resize(repeats);
   reading.imprints.resize(std::min(reading.imprints.size(), repeats));
-  reading.places_on_retry.resize(reading.imprints.size());
+  reading.lineages.resize(reading.imprints.size());
   hashes_end_.resize(repeats);
   std::erase_if(reading.failures, [&](const Failure& failure) { return failure.row >= repeats; });
   taken_ = message_of_row_[repeats];

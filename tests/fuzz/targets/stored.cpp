@@ -40,7 +40,9 @@ std::vector<Target> stored_targets() {
                          .rows = "rows"}
           .pack();
   static const std::string standing =
-      '1' + engine::Standing{.accounts = {{"out", {.source = "s", .spared = {1, 300}}}}}.pack();
+      '1' +
+      engine::Standing{.accounts = {{"out", {.source = "s", .spared = {.versions = {{1, 300}}}}}}}
+          .pack();
   static const std::string gaps = '3' + source::pack_gaps({{source::lowest_id, 0}, {5, 9}});
   return {{"stored", run_stored, {checkpoint, standing, "2\002id\002\0017\001h\105\002ab", gaps}}};
 }
