@@ -73,8 +73,10 @@ bool Checker::is_excused(std::int64_t serial) const {
 
 bool Checker::is_settled(std::int64_t serial, std::size_t sink, bool may_be_parked) const {
   const auto delivers = [&](const Arrival& arrival) {
-    return arrival.sink == sink &&
-           stands_for(arrival.subject.serial, serial, scenario_.exactly_once[sink]);
+    // A doubt empties the ledger, but a retry or the next owner's poll may fill it again.
+    const bool allows_doubt = scenario_.exactly_once[sink] || arrival.is_late ||
+                              changes_[changes_[arrival.subject.serial].spell].has_stale_mark;
+    return arrival.sink == sink && stands_for(arrival.subject.serial, serial, allows_doubt);
   };
   const auto parks = [&](const Letter& letter) {
     return letter.sink.value_or(sink) == sink && stands_for(letter.subject.serial, serial, true);
@@ -83,9 +85,11 @@ bool Checker::is_settled(std::int64_t serial, std::size_t sink, bool may_be_park
          (may_be_parked && std::ranges::any_of(letters_, parks)) || is_excused(serial);
 }
 
-void Checker::marked(std::int64_t serial) {
+void Checker::marked(std::int64_t serial, const Process& marker) {
   world_.note("change {} (row {}) is marked", serial, changes_[serial].row);
   world_.count("marks");
+  ++marks_;
+  changes_[changes_[serial].spell].has_stale_mark = marker.is_deposed;
   for (std::size_t sink = 0; sink < scenario_.exactly_once.size(); ++sink) {
     // A failed event stands for all that have merged into it, even once it has been set back.
     const bool is_merged = scenario_.kind == Kind::events && was_parked(changes_[serial].row);

@@ -22,6 +22,8 @@ struct Change {
   /// When its transaction took the table's write lock, and when it committed.
   Moment locked_at{};
   Moment committed_at = never;
+  /// The spell that it began was ended by a mark of a former owner.
+  bool has_stale_mark = false;
 };
 
 /// What a message or a dead letter is about.
@@ -79,7 +81,8 @@ class Checker {
   std::size_t arrived(Arrival arrival);
   void confirm(std::size_t arrival) { arrivals_[arrival].confirmed_at = world_.now(); }
   /// The mark of a row or an event has been committed.
-  void marked(std::int64_t serial);
+  void marked(std::int64_t serial, const Process& marker);
+  int marks() const { return marks_; }
   /// The state now has these. A position is a stamp and an id, or one of them.
   void saved_letters(std::vector<Letter> letters);
   void saved_position(const std::vector<std::int64_t>& position);
@@ -123,6 +126,7 @@ class Checker {
   std::vector<Letter> letters_;
   std::vector<std::int64_t> rows_ever_parked_;
   std::vector<std::pair<Moment, Moment>> upsets_;
+  int marks_ = 0;
   /// When the starting point was saved.
   Moment started_at_ = never;
 };

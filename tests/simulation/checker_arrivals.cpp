@@ -77,6 +77,10 @@ void Checker::check_ids(const Arrival& earlier, const Arrival& arrival) {
     return;
   }
   if (earlier.subject != arrival.subject || may_be_retried_twice(arrival)) return;
+  // A former owner does not know the numbers and the dead letters that have come since.
+  if ((earlier.is_stale || arrival.is_stale) &&
+      (scenario_.kind == Scenario::Kind::query || was_parked(change.row)))
+    return;
   if (scenario_.kind == Scenario::Kind::events) {
     // It stands for other events too once one has merged into it, and a retry raises it anew.
     if (was_parked(change.row) || has_changed_since(earlier) || has_changed_since(arrival)) return;

@@ -34,7 +34,7 @@ class History {
       checker_.upset(world_.now(), std::max(world_.now(), process.frozen_until));
       if (process.is_dead) tables_.orphan(process);
     };
-    tables_.on_mark = [this](const Write& write, const Cells& before) { note_mark(write, before); };
+    tables_.on_mark = std::bind_front(&History::note_mark, this);
   }
 
   Verdict run() {
@@ -60,11 +60,11 @@ class History {
   }
 
  private:
-  void note_mark(const Write& write, const Cells& before) {
+  void note_mark(const Process& marker, const Write& write, const Cells& before) {
     if (write.table == TableName::items) {
-      checker_.marked(before[item::serial]);
+      checker_.marked(before[item::serial], marker);
     } else if (before[event::status] == 0 && (!write.cells || *write.cells != before)) {
-      checker_.marked(write.key);
+      checker_.marked(write.key, marker);
     }
   }
 

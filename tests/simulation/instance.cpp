@@ -117,9 +117,13 @@ void Instance::obey(engine::Runner& runner) {
   }
 }
 
-/// While a sink is down, a source that has said so must go on saying that something is wrong.
+/// While a sink is down, a source that has said so must go on saying that something is wrong. Once
+/// rows are marked, or a bad row has cut a poll short, a new poll begins, which has yet to try the
+/// sink.
 void Instance::watch_status(engine::Runner& runner) {
   std::string last;
+  int marks = 0;
+  const bool meets_bad_rows = world_.scenario.stops_at_bad_row && checker_.has_bad_rows;
   while (runner_ != nullptr && (world_.is_stormy() || world_.now() < named_outage_ends_)) {
     world_.scheduler.sleep(70ms);
     const std::string problem = runner.status().health.problem();
@@ -131,13 +135,14 @@ void Instance::watch_status(engine::Runner& runner) {
       checker_.fail("Status untrue: " + problem);
     }
     if (world_.now() < named_outage_ends_ && !is_obeying_ && problem.empty() &&
-        !checker_.missing(true).empty()) {
+        marks == checker_.marks() && !meets_bad_rows && !checker_.missing(true).empty()) {
       checker_.fail("Status untrue: it says that all is well while a sink is still down.");
     }
     for (const Receiver& receiver : receivers_) {
       const Service& sink = receiver.service;
-      if (world_.is_down(sink) && problem.ends_with(sink.name + " is down."))
-        named_outage_ends_ = sink.down_until;
+      if (!world_.is_down(sink) || !problem.ends_with(sink.name + " is down.")) continue;
+      if (std::exchange(named_outage_ends_, sink.down_until) != sink.down_until)
+        marks = checker_.marks();
     }
   }
 }

@@ -17,7 +17,8 @@ void Tables::commit(Transaction& transaction) {
   ++commits_;
   for (const Write& write : transaction.writes) {
     auto& versions = row(write.table, write.key).versions;
-    if (transaction.process != nullptr) on_mark(write, *versions.back().second);
+    if (transaction.process != nullptr)
+      on_mark(*transaction.process, write, *versions.back().second);
     versions.emplace_back(commits_, write.cells);
   }
   roll_back(transaction);

@@ -94,7 +94,7 @@ class Tables {
 
   Service service{"the database"};
   /// Told of each write of rowcall's as it is committed, with the row that it replaces.
-  std::function<void(const Write&, const Cells& before)> on_mark;
+  std::function<void(const Process&, const Write&, const Cells& before)> on_mark;
 
  private:
   Row& row(TableName table, std::int64_t key) { return rows_.at(static_cast<int>(table))[key]; }
