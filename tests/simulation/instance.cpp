@@ -135,7 +135,8 @@ void Instance::watch_status(engine::Runner& runner) {
       checker_.fail("Status untrue: " + problem);
     }
     if (world_.now() < named_outage_ends_ && !is_obeying_ && problem.empty() &&
-        marks == checker_.marks() && !meets_bad_rows && !checker_.missing(true).empty()) {
+        marks == checker_.marks() && !meets_bad_rows && !process_.is_deposed &&
+        !checker_.missing(true).empty()) {
       checker_.fail("Status untrue: it says that all is well while a sink is still down.");
     }
     for (const Receiver& receiver : receivers_) {

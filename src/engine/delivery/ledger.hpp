@@ -28,6 +28,8 @@ class Ledger {
   /// Notes which of those rows a retry has delivered since.
   void note_retry(const Parcel& parcel);
   void forget(const Parcel& parcel);
+  /// For a doubt about a commit of marks. An exactly-once sink's retries stay, since no checkpoint
+  /// lists their rows.
   void forget_accepted();
   void clear();
   bool is_empty() const { return settled_.empty(); }
@@ -43,12 +45,23 @@ class Ledger {
   std::optional<std::string> take_changes();
 
  private:
+  /// The state holds these numbers.
+  enum class Fate : std::uint8_t { rejected, accepted, retried_once };
+
+  struct Entry {
+    sink::Outcome outcome;
+    bool is_retried_once = false;
+
+    Fate fate() const;
+  };
+
   Hash key(const Parcel& parcel, std::size_t leg, const sink::Outcome& outcome) const {
     return parcel.batch->messages[outcome.message].id.with(sinks_[leg]);
   }
 
   std::vector<Hash> sinks_;
-  std::unordered_map<Hash, sink::Outcome, Hash::Hasher> settled_;
+  std::vector<bool> is_exactly_once_;
+  std::unordered_map<Hash, Entry, Hash::Hasher> settled_;
   std::size_t bad_run_ = 0;
   std::string standing_;
   bool changed_ = false;

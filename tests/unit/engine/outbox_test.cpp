@@ -83,6 +83,33 @@ class OutboxTest : public testing::Test {
   std::optional<Outbox> outbox;
 };
 
+TEST(Ledger, KeepsOnlyAnExactlyOnceSinksRetryThroughADoubt) {
+  struct OnceSink final : sink::Sink {
+    std::string check(const Deadline& /*deadline*/) override { return {}; }
+    void write(std::shared_ptr<sink::Shipment> /*shipment*/) override {}
+    bool is_exactly_once() const override { return true; }
+  };
+  const std::shared_ptr<Plan> plan = two_sinks().plans().front();
+  plan->sinks[1].sink = std::make_shared<OnceSink>();
+  const auto batch = std::make_shared<Batch>();
+  batch->messages.emplace_back().id = Hash::of("row");
+  const auto parcel_with = [&](sink::Outcome outcome) {
+    const Parcel::Leg leg{.outcomes = {outcome}, .unconfirmed = 1};
+    return Parcel{.batch = batch, .legs = {leg, leg}};
+  };
+
+  Ledger ledger(*plan, {});
+  ledger.remember(parcel_with({.verdict = sink::Verdict::rejected}), true);
+  ledger.note_retry(parcel_with({.verdict = sink::Verdict::accepted}));
+  Ledger reopened(*plan, ledger.take_changes().value());
+  reopened.forget_accepted();
+
+  Parcel polled = parcel_with({});
+  reopened.recall(polled);
+  EXPECT_EQ(polled.legs[0].accepted_before, 0);
+  EXPECT_EQ(polled.legs[1].accepted_before, 1);
+}
+
 TEST_F(OutboxTest, MovesOnlyOverTheUnbrokenRunThatEverySinkHasSettled) {
   for (const char* page : {"ab", "cd", "ef"}) add(page);
   left.answer_all();
