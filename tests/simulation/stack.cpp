@@ -89,7 +89,8 @@ void Stack::enter() {
   first_call();
 }
 
-void Stack::begin() {
+// It never returns, so AddressSanitizer would leave its guards on the stack of the caller.
+[[gnu::no_sanitize_address, gnu::noinline]] void Stack::begin() {
   static ucontext_t context;
   getcontext(&context);
   context.uc_stack = {.ss_sp = bottom_, .ss_size = size_};
