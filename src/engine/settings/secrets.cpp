@@ -84,7 +84,8 @@ std::size_t after_secret_key(std::string_view text) {
 /// Shows what is surely no secret. A webhook's whole path may be one.
 std::string masked_url(std::string_view url) {
   std::string mask(secret_mask);
-  const std::size_t slashes = url.find("://");
+  // After an earlier slash they are no scheme's, and may be in Oracle's `user/password@`.
+  const std::size_t slashes = url.find("://") < url.find('/') ? url.find("://") : url.npos;
   const std::size_t at = url.rfind('@');
   if (lower_case(url).starts_with("http")) {
     if (slashes == url.npos || at != url.npos) return mask;

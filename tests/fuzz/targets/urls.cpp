@@ -142,8 +142,8 @@ std::vector<Target> url_targets() {
           {"confined_url", run_confined_url, urls},
           {"url_password",
            run_url_password,
-           {"0a@~", "1a", "2#~", "3a&~=~", "4a=~", "5;~", "6$", "7:", "8/~", "9?", ":{", ";@",
-            "<;~=", "= "}}};
+           {"0a@~", "1a", "2#~", "3a&~=~", "4a=~", "5;~", "6$", "7:", "8/~", "8://", "9?", ":{",
+            ";@", "<;~=", "= "}}};
 }
 
 }  // namespace rowcall::fuzz
