@@ -120,7 +120,7 @@ void confine_driver(const std::string& driver) {
 }
 
 void confine_odbc(const Settings& database, const odbc::ConnectionString& keys) {
-  for (const auto& [key, value, braced] : keys.entries()) {
+  for (const auto& [key, value, braced, number] : keys.entries()) {
     if (!is_among(key, harmless_odbc_keys)) {
       only_in_the_file(keys.secrets().empty() ? fmt::format("The ODBC key '{}'", key)
                                               : "One of the URL's ODBC keys");

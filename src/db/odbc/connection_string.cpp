@@ -26,8 +26,10 @@ auto has_key(std::string_view key) {
 std::string escaped(const Entry& entry, Escaping escaping) {
   const std::string& value = entry.value;
   const auto refuse = [&](std::string_view what) {
-    return UsageError(fmt::format("The value of {} has {}, which this ODBC driver cannot take.",
-                                  entry.key, what));
+    const std::string name =
+        entry.number == 0 ? entry.key : fmt::format("entry number {}", entry.number);
+    return UsageError(
+        fmt::format("The value of {} has {}, which this ODBC driver cannot take.", name, what));
   };
   if (value.find('\0') != std::string::npos) throw refuse("a NUL character");
   const bool delicate =
@@ -90,7 +92,7 @@ ConnectionString ConnectionString::parse(std::string_view text) {
     }
     const std::size_t equals = text.find('=');
     if (equals == 0 || equals >= text.find(';')) refuse_entry(number, "is not key=value");
-    Entry entry{.key = std::string(trim(text.substr(0, equals)))};
+    Entry entry{.key = std::string(trim(text.substr(0, equals))), .number = number};
     text = trim(text.substr(equals + 1));
     entry.braced = text.starts_with('{');
     if (entry.braced && !take_braced(text, entry.value)) refuse_entry(number, "has an open brace");
@@ -135,7 +137,7 @@ std::vector<std::string> ConnectionString::secrets() const {
 }
 
 void ConnectionString::refuse_stray_secrets() const {
-  for (const auto& [key, value, braced] : entries_) {
+  for (const auto& [key, value, braced, number] : entries_) {
     if (names_a_secret(key + "=")) continue;
     if (mentions_any(key, {"uid", "user"})) refuse_stray_secret(value, "user");
     if (mentions_any(key, {"database"})) refuse_stray_secret(value, "database");

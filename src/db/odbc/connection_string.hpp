@@ -24,6 +24,9 @@ class ConnectionString {
     std::string value;
     /// Whether the user wrote it in braces.
     bool braced = false;
+    /// Its place in the string that was parsed, or 0. Errors give that and not the key, which may
+    /// be the rest of a password.
+    int number = 0;
   };
 
   /// Throws UsageError.
