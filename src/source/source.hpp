@@ -65,8 +65,9 @@ struct Imprint {
 struct Lineage {
   /// The places of its events. If it is parked, the first stays for all of them.
   std::vector<std::uint64_t> events;
-  /// Its version is 0 if the row shows no state, or leaves that to a later row of the poll.
   Imprint object;
+  /// The sink must have this very version: the row is no Delete, and no later event is pending.
+  bool is_last_word = false;
 };
 
 /// One page of a poll.

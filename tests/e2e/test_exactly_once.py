@@ -290,6 +290,22 @@ def test_a_change_that_failed_with_a_retried_event_is_sent_by_its_next_retry(
     assert pipe.letters() == []
 
 
+def test_an_objects_events_that_are_retried_in_two_polls_are_not_sent_again(
+    pipe, rowcall, pg, receiver
+):
+    pipe.configure("events", rows_per_poll=1)
+    receiver.respond = lambda _: Reply(422)
+    pipe.add("a")
+    pg.execute("UPDATE t SET body = 'b'")
+    rowcall("poll", expect=1)
+    assert len(pipe.letters()) == 2
+    receiver.respond = lambda _: Reply()
+    rowcall("dead-letters", "retry", "s")
+    rowcall("poll")
+    assert [message["verb"] for message in pipe.messages()] == ["Create", "Update"]
+    assert [request.json()["verb"] for request in receiver.requests] == ["Create", "Update"] * 2
+
+
 def test_a_retry_sends_a_change_that_raised_no_event(pipe, rowcall, pg, receiver):
     """Some triggers raise none for an object that has one pending."""
     park_updates_for_the_other_sink(pipe, receiver, "a")

@@ -187,8 +187,10 @@ void Notary::settle(const Parcel& parcel, const std::vector<Parcel::Casualty>& p
         lacking.insert(casualty.row);
     }
     Spared& spared = account_of(*lane).spared;
+    const std::vector<bool>& left_out = parcel.legs[lane->leg()].rows_before;
     for (std::uint32_t row = 0; row < lineages.size(); ++row) {
-      if (!lacking.contains(row)) spared.note(lineages[row], has_row(parked, row));
+      if (!lacking.contains(row))
+        spared.note(lineages[row], has_row(parked, row), !left_out.empty() && left_out[row]);
     }
   }
 }

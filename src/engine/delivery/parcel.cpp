@@ -90,10 +90,9 @@ void Parcel::leave_out(const Plan& plan, std::size_t leg, std::vector<bool> know
     } else if (plan.encoder->per_poll()) {
       const Records rest = without({records.page, records.rows, {}}, is_known);
       way.remainder = plan.encoder->encode(rest, origin(deadline)).batch;
-      way.rows_before = std::move(known_rows);
-      return;
     }
   }
+  way.rows_before = std::move(known_rows);
 }
 
 std::size_t Parcel::reject_row(std::size_t leg, const sink::Rejection& rejection) {

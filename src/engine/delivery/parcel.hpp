@@ -20,9 +20,10 @@ struct Parcel {
     std::size_t accepted_before = 0;
     /// Shipments that the sink still has.
     std::size_t out = 0;
-    /// If the parcel is one message, and this sink has some of its rows: those rows, and the
-    /// message of the others, which goes in its place.
+    /// The rows that an exactly-once sink has already; empty if it has none.
     std::vector<bool> rows_before;
+    /// If the parcel is one message with some of those, the message of the others goes in its
+    /// place.
     std::shared_ptr<const Batch> remainder;
   };
 

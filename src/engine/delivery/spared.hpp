@@ -12,8 +12,8 @@ namespace rowcall::engine {
 struct Spared {
   /// Whether the sink has all that this row would tell it.
   bool covers(const source::Lineage& row) const;
-  /// The sink has this row.
-  void note(const source::Lineage& row, bool is_parked);
+  /// The sink has this row. If it `was_left_out`, that is from before, perhaps in an older state.
+  void note(const source::Lineage& row, bool is_parked, bool was_left_out);
   /// The row's events are marked.
   void release(const source::Lineage& row, bool is_parked);
 

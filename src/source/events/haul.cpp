@@ -184,11 +184,11 @@ void Haul::imprint(Reading& reading, const Merged& message, std::uint64_t number
   const auto hash_at = [&](Objects::Place column) {
     return Hash::of(reading.page->at(reading.imprints.size(), column).text);
   };
-  const bool shows_state = is_last && subjects_.changes[message.lead].verb != Verb::remove;
   Lineage& lineage = reading.lineages.emplace_back(
       Lineage{.events = {place.low},
               .object = {hash_at(Objects::object).with(hash_at(Objects::key)).low,
-                         shows_state ? hash_at(Objects::data).low : 0}});
+                         hash_at(Objects::data).low},
+              .is_last_word = is_last && subjects_.changes[message.lead].verb != Verb::remove});
   for (const std::uint32_t event : message.duplicates) {
     note(hash_of(event));
     lineage.events.push_back(hashes_.back().low);
