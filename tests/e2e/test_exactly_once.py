@@ -98,7 +98,8 @@ def test_a_statement_without_parameters_is_not_replayed(pipe, rowcall, pg):
 
 def crash_inside_commit(pipe, rowcall, pg, commits):
     pg.execute("""
-        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+            SET lock_timeout = 0 SET client_connection_check_interval = 0
             AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
         CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON t DEFERRABLE INITIALLY DEFERRED
             FOR EACH ROW EXECUTE FUNCTION stall();

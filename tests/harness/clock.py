@@ -1,3 +1,4 @@
+import os
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,9 @@ class FakeClock:
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
             "FAKETIME_FORCE_MONOTONIC_FIX": "0",
             "NO_FAKE_STAT": "1",
+            # Its timed waits go past ThreadSanitizer, which takes their mutexes for still held.
+            "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", "")
+            + ":report_mutex_bugs=0:detect_deadlocks=0",
         }
         self.set(0)
 

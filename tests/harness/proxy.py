@@ -35,19 +35,17 @@ class Proxy(Listener):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             answers = threading.Thread(target=self._pump, args=[target, connection], daemon=True)
             answers.start()
-            self._pump(connection, target, self.overhear)
+            self._pump(connection, target)
             answers.join()
 
-    def _pump(
-        self,
-        source: socket.socket,
-        destination: socket.socket,
-        overhear: Callable[[bytes], None] | None = None,
-    ) -> None:
+    def _is_client(self, connection: socket.socket) -> bool:
+        return bool(connection.getsockname()[1] == self.port)
+
+    def _pump(self, source: socket.socket, destination: socket.socket) -> None:
         with suppress(OSError):
             while data := source.recv(1 << 16):
-                if overhear:
-                    overhear(data)
+                if self.overhear and self._is_client(source):
+                    self.overhear(data)
                 self._flowing.wait()
                 destination.sendall(data)
         self._flowing.wait()

@@ -32,7 +32,7 @@ class Wire(Proxy):
         # A client's first message has no letter.
         unread = b"\0"
         with suppress(OSError):
-            is_client = source.getsockname()[1] == self.port
+            is_client = self._is_client(source)
             while data := source.recv(1 << 18):
                 under_way.put((time.monotonic() + self._one_way, data))
                 if is_client and self._counts:
