@@ -66,8 +66,13 @@ struct Lineage {
   /// The places of its events. If it is parked, the first stays for all of them.
   std::vector<std::uint64_t> events;
   Imprint object;
-  /// The sink must have this very version: the row is no Delete, and no later event is pending.
-  bool is_last_word = false;
+  /// No later event of its object is pending, so the sink must have this very version.
+  bool is_last = false;
+  /// The place of the last Delete of its object that comes before it in the poll, or 0.
+  std::uint64_t earlier_delete = 0;
+
+  /// The version of an object in a Delete.
+  static constexpr std::uint64_t deleted = 1;
 };
 
 /// One page of a poll.

@@ -307,6 +307,49 @@ def test_an_objects_events_that_are_retried_in_two_polls_are_not_sent_again(
     assert [request.json()["verb"] for request in receiver.requests] == ["Create", "Update"] * 2
 
 
+@pytest.mark.parametrize("rows_per_poll", [1, 10])
+def test_a_retried_delete_is_followed_by_the_create_that_the_sink_had(
+    pipe, rowcall, pg, receiver, rows_per_poll
+):
+    flow = [{"script": "assert(row.verb ~= 'Delete'); return row"}]
+    pipe.configure("events", flow=flow)
+    pipe.add("a")
+    rowcall("poll")
+    pg.execute("DELETE FROM t")
+    rowcall("poll", expect=1)
+    receiver.respond = lambda _: Reply(422)
+    pg.execute("INSERT INTO t (id, body) VALUES (1, 'b')")
+    rowcall("poll", expect=1)
+
+    receiver.respond = lambda _: Reply()
+    pipe.configure("events", rows_per_poll=rows_per_poll)
+    rowcall("dead-letters", "retry", "s")
+    rowcall("poll")
+    assert [message["verb"] for message in pipe.messages()] == [
+        "Create",
+        "Create",
+        "Delete",
+        "Create",
+    ]
+
+
+def test_a_retry_knows_of_a_change_that_was_marked_as_its_poll_failed(pipe, rowcall, pg, receiver):
+    park_updates_for_the_other_sink(pipe, receiver, "a")
+    pg.execute("UPDATE t SET body = 'b'")
+    pipe.add("c")
+
+    def refuse_the_last(request):
+        pipe.await_messages(4)
+        return Reply(401 if row_of(request.json())["body"] == "c" else 200)
+
+    receiver.respond = refuse_the_last
+    rowcall("poll", expect=1)
+    receiver.respond = lambda _: Reply()
+    rowcall("dead-letters", "retry", "s")
+    rowcall("poll")
+    assert pipe.bodies() == ["new", "a", "b", "c"]
+
+
 def test_a_retry_sends_a_change_that_raised_no_event(pipe, rowcall, pg, receiver):
     """Some triggers raise none for an object that has one pending."""
     park_updates_for_the_other_sink(pipe, receiver, "a")

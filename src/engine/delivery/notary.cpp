@@ -178,6 +178,16 @@ bool Notary::remembers() const {
 
 void Notary::settle(const Parcel& parcel, const std::vector<Parcel::Casualty>& parked) {
   changed_ |= parcel.rows() > 0 || parcel.reading.progress.has_value();
+  note_lineages(parcel, parcel.rows(), parked);
+}
+
+void Notary::salvage(const Parcel& parcel, std::size_t rows) {
+  changed_ |= !parcel.reading.lineages.empty();
+  note_lineages(parcel, rows, {});
+}
+
+void Notary::note_lineages(const Parcel& parcel, std::size_t rows,
+                           const std::vector<Parcel::Casualty>& parked) {
   const std::vector<source::Lineage>& lineages = parcel.reading.lineages;
   if (lineages.empty()) return;
   for (const TransactionLane* lane : lanes_) {
@@ -188,7 +198,7 @@ void Notary::settle(const Parcel& parcel, const std::vector<Parcel::Casualty>& p
     }
     Spared& spared = account_of(*lane).spared;
     const std::vector<bool>& left_out = parcel.legs[lane->leg()].rows_before;
-    for (std::uint32_t row = 0; row < lineages.size(); ++row) {
+    for (std::uint32_t row = 0; row < rows; ++row) {
       if (!lacking.contains(row))
         spared.note(lineages[row], has_row(parked, row), !left_out.empty() && left_out[row]);
     }

@@ -37,6 +37,8 @@ class Notary {
 
   // What the next commit of the state will hold.
   void settle(const Parcel& parcel, const std::vector<Parcel::Casualty>& parked);
+  /// The parcel is given up, but its first rows may yet be marked.
+  void salvage(const Parcel& parcel, std::size_t rows);
   /// The parcel is done, but for rows that are `left_unmarked`.
   void finish(const Parcel& parcel, bool left_unmarked);
   void finish_marking(const source::Acknowledged& acknowledged);
@@ -55,6 +57,8 @@ class Notary {
   void save(Ledger& ledger, std::optional<state::Progress> progress);
   /// Those of the packed letters that are still in the state.
   std::string living_letters(std::string_view packed) const;
+  void note_lineages(const Parcel& parcel, std::size_t rows,
+                     const std::vector<Parcel::Casualty>& parked);
   std::vector<bool> known_rows(TransactionLane& lane, const Parcel& parcel);
 
   const Plan& plan_;

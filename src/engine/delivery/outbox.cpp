@@ -257,7 +257,10 @@ void Outbox::give_up() {
   std::ranges::move(receipts(), std::back_inserter(salvage_));
   if (!parcels_.empty() && parcels_.front().reading.wants_receipt) {
     source::Receipt part = parcels_.front().receipt_so_far();
-    if (!part.page->empty()) salvage_.push_back(std::move(part));
+    if (!part.page->empty()) {
+      notary_.salvage(parcels_.front(), part.page->size());
+      salvage_.push_back(std::move(part));
+    }
   }
   for (auto* list : {&unmarked_, &parcels_}) {
     for (Parcel& parcel : *list) {

@@ -36,6 +36,7 @@ Haul::Haul(Claim claim, Objects& objects, const Deliveries* earlier, const Acces
   add_restorations(is_outlived);
   if (earlier == nullptr) return;
   last_events_.resize(events_.size());
+  last_deletes_.resize(events_.size());
   for (std::uint32_t event = 0; event < events_.size(); ++event)
     last_events_[subjects_.changes[event].object] = event;
 }
@@ -181,21 +182,27 @@ void Haul::imprint(Reading& reading, const Merged& message, std::uint64_t number
     deliveries.assign(hashes_.emplace_back(hash), version);
   };
   note(place);
-  const auto hash_at = [&](Objects::Place column) {
-    return Hash::of(reading.page->at(reading.imprints.size(), column).text);
-  };
-  Lineage& lineage = reading.lineages.emplace_back(
-      Lineage{.events = {place.low},
-              .object = {hash_at(Objects::object).with(hash_at(Objects::key)).low,
-                         hash_at(Objects::data).low},
-              .is_last_word = is_last && subjects_.changes[message.lead].verb != Verb::remove});
   for (const std::uint32_t event : message.duplicates) {
     note(hash_of(event));
-    lineage.events.push_back(hashes_.back().low);
     place = place.with(hashes_.back());
   }
   if (!message.duplicates.empty()) note(place);
+  reading.lineages.push_back(trace(message, *reading.page, reading.imprints.size(), is_last));
   reading.imprints.push_back({place.low, version});
+}
+
+Lineage Haul::trace(const Merged& message, const Page& page, std::size_t row, bool is_last) {
+  const auto hash_at = [&](Objects::Place column) { return Hash::of(page.at(row, column).text); };
+  const Change& change = subjects_.changes[message.lead];
+  const bool deletes = change.verb == Verb::remove;
+  Lineage lineage{.events = {hash_of(message.lead).low},
+                  .object = {hash_at(Objects::object).with(hash_at(Objects::key)).low,
+                             deletes ? Lineage::deleted : hash_at(Objects::data).low},
+                  .is_last = is_last,
+                  .earlier_delete = last_deletes_[change.object]};
+  for (const std::uint32_t event : message.duplicates) lineage.events.push_back(hash_of(event).low);
+  if (deletes) last_deletes_[change.object] = lineage.events.front();
+  return lineage;
 }
 
 void Haul::number(Deliveries& deliveries, const Context& context) {

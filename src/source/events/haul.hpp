@@ -92,6 +92,8 @@ class Haul {
   /// An exactly-once sink knows a message by its events, since its object is read anew each time.
   void imprint(Reading& reading, const Merged& message, std::uint64_t number_of_row,
                Deliveries& deliveries);
+  /// Call it for the rows in their order.
+  Lineage trace(const Merged& message, const Page& page, std::size_t row, bool is_last);
 
   Row add_row(Page& page, const Merged& message, std::size_t lookup, const Access& snapshot);
   /// The cells before `data`, and those after it.
@@ -108,6 +110,8 @@ class Haul {
   std::vector<Merged> messages_;
   /// With exactly-once, each object's.
   std::vector<std::uint32_t> last_events_;
+  /// Likewise, the place of its last Delete among the rows that are traced so far.
+  std::vector<std::uint64_t> last_deletes_;
   std::size_t taken_ = 0;
   /// The message of each row, through all pages.
   std::vector<std::uint32_t> message_of_row_;
