@@ -23,7 +23,7 @@ class FakeClock:
             "NO_FAKE_STAT": "1",
             # Its timed waits go past ThreadSanitizer, which takes their mutexes for still held.
             "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", "")
-            + ":report_mutex_bugs=0:detect_deadlocks=0",
+            + ":report_mutex_bugs=0:report_destroy_locked=0:detect_deadlocks=0",
         }
         self.set(0)
 
